@@ -78,7 +78,7 @@ export async function watchOnce(
     const query = { watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds: watchMs / 1000 };
     const response = await client.stream({ path: pathOf(resourceIn(listing), namespace), query }, request.signal);
     let rest = "";
-    for await (const chunk of response.setEncoding("utf8")) {
+    for await (const chunk of response) {
       const lines: string[] = chunk.split("\n");
       lines[0] = rest + lines[0];
       rest = lines.pop() ?? "";

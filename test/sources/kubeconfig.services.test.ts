@@ -175,7 +175,7 @@ test("each way to say who one is gives the server what kubectl gives it", async 
   const { ask } = await open([file]);
   await ask();
   write("file/token", "rotated");
-  expect(await ask()).toMatchObject({ authorization: "Bearer rotated" });
+  await expect.poll(ask).toMatchObject({ authorization: "Bearer rotated" });
   const impostor = await open([config("impostor", undefined, { "certificate-authority": client.cert })]);
   await expect(impostor.ask()).rejects.toThrow("self-signed");
 });
@@ -214,13 +214,14 @@ test("a connection is used again, a read outlives its being closed, and a write 
   const { seen, config, open } = await setUp();
   const { ask, text } = await open([config("prod")]);
   for (let count = 0; count < 10; count++) await ask();
-  expect(seen.connections).toBe(1);
+  // The first showed that this server speaks no HTTP/2.
+  expect(seen.connections).toBe(2);
   seen.dropsNext = true;
   await ask();
   seen.dropsNext = true;
   const write = { method: "PATCH", contentType: "application/json", body: {} } as const;
   await expect(text({ path: "/", write }, never)).rejects.toThrow("socket hang up");
-  expect(seen.connections).toBe(3);
+  expect(seen.connections).toBe(4);
 });
 
 test("proxy-url and HTTPS_PROXY lead where they lead kubectl", async () => {

@@ -4,7 +4,7 @@ import ipaddr from "ipaddr.js";
 import type { KubeContext } from "./kubeconfig.ts";
 
 /** Shorter than any load balancer keeps an idle connection. */
-const IDLE_MS = 15_000;
+export const IDLE_MS = 15_000;
 
 /** A write gets a `fresh` connection: if a kept one turned out closed, nobody could tell whether it had arrived. */
 export type Agents = Record<"kept" | "fresh", http.Agent>;

@@ -1,14 +1,16 @@
 import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
-import https from "node:https";
+import https, { type RequestOptions } from "node:https";
 import { pipeline } from "node:stream";
+import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createGunzip } from "node:zlib";
 import pTimeout from "p-timeout";
 import { readBody } from "../read-body.ts";
-import { agentsFor } from "./agents.ts";
+import { agentsFor, proxyFor } from "./agents.ts";
 import { credentialsOf } from "./credentials.ts";
 import { type ClusterChoice, loadContext } from "./kubeconfig.ts";
+import { type Answer, sharedConnection } from "./shared-connection.ts";
 
 export interface ApiRequest {
   /** From `pathOf`. */
@@ -30,7 +32,7 @@ export interface ClusterClient {
   /** The whole answer, within the deadline. A GET waits out a 429. */
   text(request: ApiRequest, signal: AbortSignal): Promise<string>;
   /** Resolves at the headers, for a watch: no deadline but the signal's, and no waiting out a 429. */
-  stream(request: ApiRequest, signal: AbortSignal): Promise<IncomingMessage>;
+  stream(request: ApiRequest, signal: AbortSignal): Promise<AsyncIterable<string>>;
   /** The time, by the API server's clock where ours is behind it. */
   now(): number;
 }
@@ -41,11 +43,10 @@ export class ApiError extends Error {
   readonly status: number;
   readonly retryAfterMs: number | undefined;
 
-  constructor(response: IncomingMessage, body: string) {
-    const status = response.statusCode ?? 0;
+  constructor({ status, headers }: Answer, body: string) {
     super(`${status} ${http.STATUS_CODES[status] ?? "answer"}${messageIn(body)}`);
     this.status = status;
-    this.retryAfterMs = Number(response.headers["retry-after"]) * 1000 || undefined;
+    this.retryAfterMs = Number(headers["retry-after"]) * 1000 || undefined;
   }
 }
 
@@ -65,11 +66,16 @@ function messageIn(body: string): string {
 const largestAnswerMiB = 256;
 const mostTries = 4;
 
-function bodyOf(response: IncomingMessage): Promise<string> {
-  if (response.headers["content-encoding"] !== "gzip") return readBody(response, largestAnswerMiB);
+function bodyOf({ headers, body }: Answer): Promise<string> {
+  if (headers["content-encoding"] !== "gzip") return readBody(body, largestAnswerMiB);
   // An error of either stream reaches the reader of the last.
-  const plain = pipeline(response, createGunzip({ chunkSize: 2 ** 18 }), () => {});
+  const plain = pipeline(body, createGunzip({ chunkSize: 2 ** 18 }), () => {});
   return readBody(plain, largestAnswerMiB);
+}
+
+async function* decoded({ body }: Answer): AsyncGenerator<string> {
+  const decoder = new StringDecoder();
+  for await (const chunk of body) yield decoder.write(chunk);
 }
 
 /** Reads the kubeconfig and sends nothing. Throws an InputError if it names no such cluster. */
@@ -79,9 +85,31 @@ export async function connectCluster(
   const { deadlineMs = 15_000, env = process.env } = choice;
   const context = loadContext(choice, env);
   const [credentials, agents] = await Promise.all([credentialsOf(context, env), agentsFor(context, env)]);
+  const server = new URL(context.cluster.server);
+  const isDirect = server.protocol === "https:" && !server.username && !proxyFor(context, env);
+  const sharedGet = isDirect ? sharedConnection(server) : undefined;
   let clockBehindMs = 0;
 
-  async function stream(asked: ApiRequest, signal: AbortSignal, mayRenew = true): Promise<IncomingMessage> {
+  async function alone(
+    url: URL,
+    options: RequestOptions,
+    body: Buffer | undefined,
+    signal: AbortSignal,
+  ): Promise<Answer> {
+    const transport = url.protocol === "http:" ? http : https;
+    const agent = options.method ? agents.fresh : agents.kept;
+    const request = transport.request(url, { ...options, agent, signal }).end(body);
+    const [response] = (await once(request, "response").catch((error) => {
+      // The other end had closed a connection that was kept.
+      if (request.reusedSocket && ["ECONNRESET", "EPIPE"].includes(error.code)) return [];
+      throw error;
+    })) as IncomingMessage[];
+    if (!response) return alone(url, options, body, signal);
+    request.on("error", (error) => response.destroy(error));
+    return { status: response.statusCode ?? 0, headers: response.headers, body: response };
+  }
+
+  async function send(asked: ApiRequest, signal: AbortSignal, mayRenew = true): Promise<Answer> {
     signal.throwIfAborted();
     const { path, query = {}, accept = "application/json, */*", write } = asked;
     const url = new URL(context.cluster.server + path);
@@ -92,31 +120,27 @@ export async function connectCluster(
     const encoding = asked.mayBeLarge && !context.cluster["disable-compression"] && { "accept-encoding": "gzip" };
     // The API server names a write's field manager after the user agent.
     const headers = { ...options.headers, accept, "user-agent": "ongrid", ...encoding, ...content };
-    const transport = url.protocol === "http:" ? http : https;
-    const agent = write ? agents.fresh : agents.kept;
-    const request = transport.request(url, { ...options, agent, method: write?.method, headers, signal }).end(body);
-    const [response] = (await once(request, "response").catch((error) => {
-      // The other end had closed a connection that was kept.
-      if (request.reusedSocket && ["ECONNRESET", "EPIPE"].includes(error.code)) return [];
-      throw error;
-    })) as IncomingMessage[];
-    if (!response) return stream(asked, signal, mayRenew);
-    request.on("error", (error) => response.destroy(error));
-    clockBehindMs = Math.max(0, Date.parse(response.headers.date ?? "") - Date.now() || 0);
-    if ((response.statusCode ?? 0) < 300) return response;
+    const all = { ...options, method: write?.method, headers };
+    // Each watch must show for itself that its connection lives.
+    const shared = write || query.watch ? undefined : await sharedGet?.(url, all, signal);
+    const answer = shared ?? (await alone(url, all, body, signal));
+    clockBehindMs = Math.max(0, Date.parse(answer.headers.date ?? "") - Date.now() || 0);
+    if (answer.status < 300) return answer;
 
-    const refusal = new ApiError(response, await bodyOf(response));
+    const refusal = new ApiError(answer, await bodyOf(answer));
     if (refusal.status !== 401 || !discard) throw refusal;
     discard();
     if (write || !mayRenew) throw refusal;
-    return stream(asked, signal, false);
+    return send(asked, signal, false);
   }
+
+  const stream: ClusterClient["stream"] = async (request, signal) => decoded(await send(request, signal));
 
   async function patiently(request: ApiRequest, signal: AbortSignal): Promise<string> {
     const giveUpAt = Date.now() + deadlineMs;
     for (let tries = 1; ; tries++) {
       try {
-        return await bodyOf(await stream(request, signal));
+        return await bodyOf(await send(request, signal));
       } catch (error) {
         if (request.write || !hasStatus(error, 429) || tries === mostTries) throw error;
         const pause = error.retryAfterMs ?? 250 * tries;

@@ -8,12 +8,14 @@ import type { KubeContext, UserEntry } from "./kubeconfig.ts";
 
 /** TLS and authentication for one request. */
 export interface Credentials {
-  options: RequestOptions & { headers: OutgoingHttpHeaders; secureContext?: SecureContext };
+  options: Omit<RequestOptions, "headers"> & { headers: OutgoingHttpHeaders; secureContext?: SecureContext };
   /** Present if others can be had. Call it on a 401. */
   discard?(): void;
 }
 
-/** Each request reads these small files, and through the thread pool that costs more than the request. */
+/** So long stands what was read from files, which cost a burst of requests more than sending them does. */
+const FILES_STAND_MS = 200;
+
 function readSetting(base64: string | undefined, path: string | undefined): string | undefined {
   if (base64 || !path) return base64 ? Buffer.from(base64, "base64").toString() : undefined;
   try {
@@ -90,10 +92,15 @@ export async function credentialsOf(
     return { options: { ...tls, cert, secureContext: last.secureContext, headers: all } };
   }
 
+  let stored: { at: number; authorization?: string; cert?: string; key?: string } | undefined;
   return async () => {
-    const authorization = storedAuthorization(user) ?? (await provider?.());
-    const cert = readSetting(user["client-certificate-data"], user["client-certificate"]);
-    const key = readSetting(user["client-key-data"], user["client-key"]);
+    if (!stored || performance.now() - stored.at > FILES_STAND_MS) {
+      const cert = readSetting(user["client-certificate-data"], user["client-certificate"]);
+      const key = readSetting(user["client-key-data"], user["client-key"]);
+      stored = { at: performance.now(), authorization: storedAuthorization(user), cert, key };
+    }
+    const { cert, key } = stored;
+    const authorization = stored.authorization ?? (await provider?.());
     if (authorization || cert || !plugin) return using(authorization, cert, key);
     const issued = await plugin.issue();
     const { token, clientCertificateData, clientKeyData } = issued;

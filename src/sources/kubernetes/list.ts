@@ -63,7 +63,9 @@ async function* rawPages(client: ClusterClient, listing: Listing, signal: AbortS
 export async function* listPages(client: ClusterClient, listing: Listing, signal: AbortSignal): AsyncGenerator<Page> {
   const { kind, apiVersion } = resourceIn(listing);
   for await (const { metadata, items } of rawPages(client, listing, signal)) {
-    const parsed = await mapInTurns(items ?? [], (item) => parseObject({ apiVersion, kind, ...Object(item) }));
+    const parsed = await mapInTurns(items ?? [], (item) =>
+      parseObject({ apiVersion, kind, ...Object(item) }, items?.length),
+    );
     yield {
       objects: parsed.flatMap((one) => ("object" in one ? [one.object] : [])),
       problems: parsed.flatMap((one) => ("problem" in one ? [one.problem] : [])),

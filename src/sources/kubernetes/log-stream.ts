@@ -47,7 +47,7 @@ async function* linesOf(
         : Promise.reject(error),
     );
     let rest = "";
-    for await (const chunk of response.setEncoding("utf8") as AsyncIterable<string>) {
+    for await (const chunk of response) {
       timer.refresh();
       const end = chunk.lastIndexOf("\n") + 1;
       if (end > 0) yield rest + chunk.slice(0, end);
@@ -58,8 +58,6 @@ async function* linesOf(
     throw stop.signal.aborted ? stop.signal.reason : error;
   } finally {
     clearTimeout(timer);
-    // With no reason, each would make an exception of its own.
-    stop.abort("done");
   }
 }
 

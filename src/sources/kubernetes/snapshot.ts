@@ -28,7 +28,7 @@ type Listed = Listing & {
 };
 
 const mostOfAKind = 50_000;
-const listsAtOnce = 16;
+const listsAtOnce = 32;
 
 async function listOnce(client: ClusterClient, origin: Origin, listing: Listing, signal: AbortSignal): Promise<Listed> {
   const states: State[] = [];

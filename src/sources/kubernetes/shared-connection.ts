@@ -1,0 +1,119 @@
+import { once } from "node:events";
+import type { IncomingHttpHeaders, OutgoingHttpHeaders } from "node:http";
+import http2, { type ClientHttp2Session, type ClientHttp2Stream } from "node:http2";
+import { isIP } from "node:net";
+import tls, { type TLSSocket } from "node:tls";
+import { urlToHttpOptions } from "node:url";
+import pTimeout from "p-timeout";
+import { IDLE_MS } from "./agents.ts";
+import type { Credentials } from "./credentials.ts";
+
+/** Of either HTTP version. The body throws if it is cut short. */
+export interface Answer {
+  status: number;
+  headers: IncomingHttpHeaders;
+  body: AsyncIterable<Buffer>;
+}
+
+/** Gives nothing where HTTP/2 got no answer, for whatever reason but the signal. A GET may then be sent again. */
+export type SharedGet = (url: URL, options: Credentials["options"], signal: AbortSignal) => Promise<Answer | undefined>;
+
+interface Connection {
+  socket: TLSSocket;
+  session: Promise<ClientHttp2Session | undefined>;
+  secureContext: unknown;
+  reads: number;
+  /** The server queues what is past its limit, and that would pass for silence. */
+  mostReads: number;
+  isRetired: boolean;
+}
+
+const MiB = 2 ** 20;
+const USUAL_STREAMS = 100;
+
+/** Node ends a stream that was reset, or whose connection was lost, as if it were whole. */
+async function* whole(stream: ClientHttp2Stream): AsyncGenerator<Buffer> {
+  yield* stream;
+  if (stream.rstCode) throw new Error("the answer was cut short");
+}
+
+/** A question's hundreds of reads share one HTTP/2 connection, since a handshake costs both ends more than a read. */
+export function sharedConnection(server: URL): SharedGet {
+  const host = urlToHttpOptions(server).hostname ?? "";
+  let current: Connection | undefined;
+  let isSpoken = true;
+
+  function retire(connection: Connection): void {
+    connection.isRetired = true;
+    if (connection.reads === 0) connection.socket.destroy();
+  }
+
+  function connect({ secureContext, rejectUnauthorized, servername }: Credentials["options"]): Connection {
+    const socket = tls.connect({
+      host,
+      port: Number(server.port || 443),
+      servername: servername ?? (isIP(host) ? undefined : host),
+      secureContext,
+      rejectUnauthorized,
+      ALPNProtocols: ["h2", "http/1.1"],
+    });
+    const end = (): undefined => void retire(connection);
+    socket.on("error", end).on("close", end);
+    const session = once(socket, "secureConnect").then(() => {
+      isSpoken = socket.alpnProtocol === "h2";
+      if (!isSpoken) return end();
+      const settings = { enablePush: false, initialWindowSize: 2 * MiB, maxFrameSize: MiB / 4 };
+      const opened = http2.connect(server.origin, { createConnection: () => socket, settings, maxSessionMemory: 256 });
+      opened.on("error", end).on("goaway", end);
+      opened.on("connect", () => opened.setLocalWindowSize(32 * MiB));
+      opened.on("remoteSettings", ({ maxConcurrentStreams = USUAL_STREAMS }) => {
+        connection.mostReads = maxConcurrentStreams;
+      });
+      return opened;
+    }, end);
+    const connection = { socket, session, secureContext, reads: 0, mostReads: USUAL_STREAMS, isRetired: false };
+    // One that has died unnoticed must not be used for long.
+    setTimeout(end, IDLE_MS).unref();
+    return connection;
+  }
+
+  function take(options: Credentials["options"]): Connection {
+    if (current && (current.secureContext !== options.secureContext || current.reads >= current.mostReads))
+      retire(current);
+    if (!current || current.isRetired) current = connect(options);
+    if (current.reads++ === 0) current.socket.ref();
+    return current;
+  }
+
+  function release(connection: Connection): void {
+    if (--connection.reads > 0) return;
+    if (connection.isRetired || !connection.socket.alpnProtocol) retire(connection);
+    else connection.socket.unref();
+  }
+
+  return async (url, options, signal) => {
+    if (!isSpoken) return undefined;
+    const connection = take(options);
+    let stream: ClientHttp2Stream | undefined;
+    try {
+      const session = await pTimeout(connection.session, { milliseconds: Number.POSITIVE_INFINITY, signal });
+      const asked: OutgoingHttpHeaders = { ...options.headers, ":path": url.pathname + url.search };
+      stream = session?.request(asked, { signal });
+    } catch {
+      signal.throwIfAborted();
+    } finally {
+      if (stream) stream.once("close", () => release(connection));
+      else release(connection);
+    }
+    const sent = stream;
+    const answer = await new Promise<Answer | undefined>((resolve) => {
+      const fail = (): void => resolve(undefined);
+      if (!sent) return fail();
+      sent.on("error", fail).on("close", fail).on("end", fail);
+      sent.on("response", (headers) => resolve({ status: headers[":status"] ?? 0, headers, body: whole(sent) }));
+    });
+    if (!answer) retire(connection);
+    if (!answer) signal.throwIfAborted();
+    return answer;
+  };
+}
