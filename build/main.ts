@@ -3,12 +3,13 @@ import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, readFileSy
 import { dirname, relative, sep } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
 import { build, type Plugin } from "rolldown";
-import { codeVersion } from "./src/config/code-version.ts";
+import { codeVersion } from "../src/config/code-version.ts";
+import { codeCache } from "./code-cache.ts";
 
 /** The libraries that most commands load. The rest are loaded from node_modules. */
 const bundled = [
   ...["commander", "croner", "fastest-levenshtein", "ipaddr.js", "p-limit", "p-timeout"],
-  ...["safe-stable-stringify", "simple-statistics", "yaml", "zod"],
+  ...["safe-stable-stringify", "simple-statistics", "stemmer", "yaml", "zod"],
 ];
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const external = Object.keys(dependencies).filter((name) => !bundled.includes(name));
@@ -35,8 +36,20 @@ await build({
   input: ["src/cli.ts", ...threads.map((name) => `src/${name}`)],
   platform: "node",
   external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
-  plugins: [asInSource],
-  output: { dir: "dist", cleanDir: true, comments: { legal: true, annotation: false, jsdoc: false } },
+  plugins: [asInSource, codeCache(["rca", "live"])],
+  output: {
+    dir: "dist",
+    cleanDir: true,
+    comments: { legal: true, annotation: false, jsdoc: false },
+    // What `ongrid rca` loads lies in two files, and none of it in those that every command loads.
+    codeSplitting: {
+      groups: [
+        { name: "input-error", test: /input-error\.ts$/ },
+        { name: "rca", test: /commands.rca\.ts$/ },
+        { name: "live", test: /commands.open-live\.ts$/ },
+      ],
+    },
+  },
 });
 chmodSync("dist/cli.js", 0o755);
 

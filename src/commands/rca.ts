@@ -7,6 +7,7 @@ import { catalogue } from "../rca/causes/catalogue.ts";
 import { contextFor } from "../rca/collect/investigate.ts";
 import { serialiseContext } from "../rca/context-file.ts";
 import { openSource, type SourceOptions } from "./open-source.ts";
+import { optimiseLater } from "./optimise-later.ts";
 import { printReport } from "./print-report.ts";
 
 interface Options extends SourceOptions {
@@ -22,6 +23,7 @@ const deadlineMs = 5 * 60_000;
 export async function run(target: string | undefined, options: Options): Promise<void> {
   const question = { target, namespaces: options.namespace, sinceMs: parseDuration(options.since) };
   const source = rememberingViews(await openSource(options));
+  optimiseLater();
   const onProgress = options.from === undefined ? (step: string): void => console.error(`${step}…`) : undefined;
   let context = await contextFor(source, question, { signal: AbortSignal.timeout(deadlineMs), onProgress });
   const report = analyse(context, catalogue);

@@ -298,25 +298,26 @@ function withoutNulls(value: unknown, depth: number): unknown {
 }
 
 /** Compiling a schema takes as long as checking about so many objects without. */
-const worthCompiling = 50;
-const schemas = new Map<Kind, { schema: z.ZodType; uses: number }>();
+const worthCompiling = 500;
+const schemas = new Map<Kind, { schema: z.ZodType; uses: number; isCompiled?: true }>();
 
-function schemaOf(kind: AnyKind): z.ZodType {
+function schemaOf(kind: AnyKind, alike: number): z.ZodType {
   if (!isKind(kind)) return otherObject;
   const known = schemas.get(kind) ?? { schema: z.getDiscriminatedOption(typedObject, kind), uses: 0 };
   schemas.set(kind, known);
-  if (++known.uses === worthCompiling) known.schema = z.compile(known.schema);
+  if (!known.isCompiled && Math.max(++known.uses, alike) >= worthCompiling)
+    Object.assign(known, { schema: z.compile(known.schema), isCompiled: true });
   return known.schema;
 }
 
-/** Checks one object from outside, and puts its group into its `kind`. A Secret is refused. */
-export function parseObject(raw: unknown): { object: KubeObject } | { problem: string } {
+/** Checks one object from outside, of so many `alike`, and puts its group into its `kind`. A Secret is refused. */
+export function parseObject(raw: unknown, alike = 1): { object: KubeObject } | { problem: string } {
   const object = { ...Object(withoutNulls(raw, 0)) };
   const isNamed = typeof object.kind === "string" && typeof (object.apiVersion ?? "") === "string";
   if (!isNamed) return { problem: "it has no kind and apiVersion" };
   object.kind = kindNamedBy(object);
   if (object.kind === secretKind) return { problem: "it is a Secret" };
-  const schema = schemaOf(object.kind);
+  const schema = schemaOf(object.kind, alike);
   const issue = schema.validate(object, { jitless: true }) ? undefined : schema.safeParse(object).error?.issues[0];
   return issue ? { problem: `${issue.path.join(".")}: ${issue.message}` } : { object };
 }

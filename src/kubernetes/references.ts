@@ -99,8 +99,16 @@ function referencesOfPodSpec(spec: PodSpec, namespace: string | undefined): Refe
 /** The field in which a state carries the team's rules for its kind, so that its relations follow from it alone. */
 export const teamRulesField = "ongridReferences";
 
+const knownReferences = new WeakMap<KubeObject, Reference[]>();
+
 /** Every object that this one names, but for its owners. */
-export function referencesOf(object: KubeObject): Reference[] {
+export function referencesOf(object: KubeObject): readonly Reference[] {
+  const references = knownReferences.get(object) ?? findReferences(object);
+  knownReferences.set(object, references);
+  return references;
+}
+
+function findReferences(object: KubeObject): Reference[] {
   const rules: ReferenceRule[] = [...rulesFrom(object.kind), ...(Object(object)[teamRulesField] ?? [])];
   const { namespace } = object.metadata;
   return [

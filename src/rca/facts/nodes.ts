@@ -2,7 +2,7 @@ import type { UnitContent } from "../../evidence/kinds/unit.ts";
 import { timeOf } from "../../evidence/time.ts";
 import type { Node } from "../../kubernetes/objects.ts";
 import { conditionOf } from "../../kubernetes/workloads.ts";
-import { bornAt, type Cited, type Scene } from "./scene.ts";
+import { bornAt, type Cited, derived, type Scene } from "./scene.ts";
 
 const unitsOf = {
   kubelet: ["kubelet"],
@@ -34,12 +34,15 @@ export function unitOf(scene: Scene, node: Node, component: Component): Cited<Un
 const joiningMs = 3 * 60_000;
 const isGivenUp = /^(?:ToBeDeletedByClusterAutoscaler|karpenter\.sh\/disrupt)/;
 
+const nodesInUse = derived(({ workloads }) => {
+  const pods = workloads.flatMap(({ top, pods }) => (top.kind === "DaemonSet" ? [] : pods));
+  return new Set(pods.map(({ spec }) => spec.nodeName));
+});
+
 /** An autoscaler's nodes are unready as they join and as they leave, which harms nobody while they hold no one's pods. */
 export function isComingOrGoing(scene: Scene, node: Node): boolean {
   const isLeaving = node.spec?.taints?.some(({ key }) => isGivenUp.test(key));
   const since = isLeaving ? timeOf(conditionOf(node, "Ready")?.lastTransitionTime) : bornAt(node);
   if (scene.window.to - (since ?? 0) >= joiningMs) return false;
-  return !scene.workloads.some(
-    ({ top, pods }) => top.kind !== "DaemonSet" && pods.some(({ spec }) => spec.nodeName === node.metadata.name),
-  );
+  return !nodesInUse(scene).has(node.metadata.name);
 }
