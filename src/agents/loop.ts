@@ -24,7 +24,7 @@ export interface Brief {
   tools: Callable[];
   format?: Anthropic.JSONOutputFormat;
   /** What is wrong with an answer, for the one repair turn. The last answer is returned whatever this says. */
-  objections?(answer: string): string[];
+  objections?(answer: string): string[] | Promise<string[]>;
   /** Is given the reply that is being written, unchecked, and "" when that turns out to be no answer. */
   onText?(soFar: string): void;
 }
@@ -92,7 +92,7 @@ async function converse(
       messages.push({ role: "user", content: await answerCalls(step.calls, tools, toolsEndAt, signal) });
       continue;
     }
-    const objections = step.kind === "answer" ? (brief.objections?.(step.text) ?? []) : [step.reason];
+    const objections = step.kind === "answer" ? ((await brief.objections?.(step.text)) ?? []) : [step.reason];
     if (objections.length === 0 || repaired || turn === persona.maxTurns) {
       return step.kind === "answer" ? { text: step.text, caveat: step.caveat ?? caveat } : { failure: step.reason };
     }

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import { InputError } from "../config/input-error.ts";
 import type { Queryable } from "../database/database.ts";
-import { saveContext } from "../incidents/requests.ts";
+import { saveContext } from "../incidents/contexts.ts";
 import type { Job } from "../jobs/job.ts";
 import { type Lease, withLease } from "../jobs/lease.ts";
 import { deliverSoon } from "../jobs/outbox.ts";

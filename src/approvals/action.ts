@@ -1,3 +1,4 @@
+import type { Baseline } from "../incidents/baseline.ts";
 import type { Difference } from "../rca/facts/changes/difference.ts";
 import { formatSubject } from "../rca/subject.ts";
 import type { ObjectAction, OnObject, Pinned, Wording } from "./actions/declaration.ts";
@@ -8,7 +9,6 @@ import { scale } from "./actions/scale.ts";
 import { setLimit } from "./actions/set-limit.ts";
 import { cordon, resumeCronJob, suspendCronJob, uncordon } from "./actions/switches.ts";
 import { undo } from "./actions/undo.ts";
-import type { Baseline } from "./recovery/baseline.ts";
 
 /** Every action on a Kubernetes object. Stored proposals bear these names. Of two that fit a fix, the first is tried first. */
 export const objectActions = {

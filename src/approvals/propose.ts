@@ -2,6 +2,8 @@ import { InputError } from "../config/input-error.ts";
 import type { Queryable } from "../database/database.ts";
 import { canonicalJson } from "../evidence/record.ts";
 import { redactText, shorten } from "../evidence/redact/text.ts";
+import { aside } from "../incidents/aside.ts";
+import type { Baseline } from "../incidents/baseline.ts";
 import { type Destination, deliverSoon } from "../jobs/outbox.ts";
 import type { FrozenContext } from "../rca/context.ts";
 import { sceneOf } from "../rca/facts/scene.ts";
@@ -12,7 +14,6 @@ import type { Approvals } from "./approvals.ts";
 import { audit } from "./audit.ts";
 import { lockActions, obstacleTo, permit } from "./policy.ts";
 import { insertProposal, type NewProposal, openProposals, REVIEW_JOB, readProposal } from "./proposals.ts";
-import { type Baseline, baselineIn } from "./recovery/baseline.ts";
 import { freshContext } from "./recovery/fresh-context.ts";
 
 const PLAN_WITHIN_MS = 60_000;
@@ -74,7 +75,7 @@ async function readBefore(
   const asked = { cluster: action.cluster, subject: about ?? action.subject };
   const signal = AbortSignal.timeout(PLAN_WITHIN_MS);
   const context = await freshContext(approvals, replyTo.channel, asked, BASELINE_MS, signal).catch(() => undefined);
-  return { context, baseline: context && baselineIn(context, context.scope.target ?? asked.subject) };
+  return { context, baseline: context && (await aside("baseline", context, [context.scope.target ?? asked.subject])) };
 }
 
 /** The source is taken from an RCA's context, which holds only what the channel may see. */

@@ -1,19 +1,18 @@
 import { setImmediate } from "node:timers/promises";
+import pLimit from "p-limit";
 
 const TURN_MS = 15;
 let turnBegan = 0;
-let nextTurn: Promise<void> | undefined;
+const inLine = pLimit(1);
 
 const isTurnUp = (): boolean => performance.now() - turnBegan >= TURN_MS;
 
 /** Long work calls this between its steps, so that Slack is acknowledged meanwhile. It waits only once a turn is up. */
 export async function giveWay(): Promise<void> {
   if (!isTurnUp()) return;
-  // All that wait share the next turn, so many of them hold the thread no longer than one.
-  nextTurn ??= setImmediate().then(() => {
-    [turnBegan, nextTurn] = [performance.now(), undefined];
-  });
-  await nextTurn;
+  // The event loop goes round before each that waits, so many of them hold the thread no longer than one.
+  await inLine(() => setImmediate());
+  turnBegan = performance.now();
 }
 
 export async function mapInTurns<Item, Result>(items: Iterable<Item>, map: (item: Item) => Result): Promise<Result[]> {

@@ -29,9 +29,9 @@ export function objectOf(state: State): KubeObject {
 /** Reads the graph within a window and a channel's namespaces, and notes in `coverage` each limit that it hits. */
 export function finder(view: View, window: Window, allowed: string[] | undefined, coverage: Coverage[]): Find {
   return async (direction, handles, what, limit = 2000 + 20 * handles.length) => {
+    await giveWay();
     if (handles.length === 0) return { states: [], whole: true };
     const lookup = { cluster: view.cluster, handles: [...new Set(handles)], window, limit: limit + 1 };
-    await giveWay();
     const all = await view.graph[direction](lookup);
     await giveWay();
     if (all.length > limit) {

@@ -28,6 +28,10 @@ export function latestOf<K extends AnyKind>(states: Iterable<State>, kind: K): O
   return latestStates([...states].filter((state) => objectOf(state).kind === kind)).map(objectOf) as Of<K>[];
 }
 
+export function workloadsOnly(states: State[]): State[] {
+  return states.filter((state) => isWorkload(objectOf(state)));
+}
+
 export function fresh(slice: Slice, purpose: string, handles: string[]): string[] {
   const unseen = [...new Set(handles)].filter((one) => !slice.followed.has(`${purpose} ${one}`));
   for (const one of unseen) slice.followed.add(`${purpose} ${one}`);

@@ -2,7 +2,7 @@ import pTimeout from "p-timeout";
 import { investigate } from "../rca/collect/investigate.ts";
 import type { FrozenContext } from "../rca/context.ts";
 import type { Report } from "../rca/report/report.ts";
-import { analyseAside } from "./analyse-aside.ts";
+import { aside } from "./aside.ts";
 import { type Cluster, clusterNamed } from "./clusters.ts";
 import type { Incident } from "./incidents.ts";
 import type { RequestQuestion } from "./requests.ts";
@@ -28,7 +28,7 @@ export async function runAnalysis(
   const collecting = investigate(clusterNamed(clusters, asked.cluster).source, question, { signal: over.signal });
   const found = await pTimeout(collecting, { ...READ_WITHIN, signal }).finally(() => over.abort());
   if (!("context" in found)) return undefined;
-  const report = await analyseAside(found.context, signal);
+  const report = await aside("report", found.context, [], signal);
   if (report.verdict === "blind") throw new Error(report.headline);
   return { context: found.context, report };
 }

@@ -1,8 +1,9 @@
 import type { Queryable } from "../database/database.ts";
 import { type Subject, sameSubject } from "../rca/subject.ts";
+import { readContext } from "./contexts.ts";
 import { type Incident, incidentOfThread, threadsOf } from "./incidents.ts";
 import { whenOver } from "./occurrences.ts";
-import { clusterOf, type ReportedRequest, readContext, readRequest, showsVerdict } from "./requests.ts";
+import { clusterOf, type ReportedRequest, readRequest, showsVerdict } from "./requests.ts";
 import { requestsInThread } from "./threads.ts";
 
 /** One matter and all that was asked about it: an incident, or a thread of reports that no alert began. */

@@ -12,8 +12,9 @@ import { investigate, type Progress } from "../rca/collect/investigate.ts";
 import { namespacesMeant } from "../rca/collect/known-names.ts";
 import type { FrozenContext } from "../rca/context.ts";
 import { firingAlerts } from "./alerts/firing.ts";
-import { analyseAside } from "./analyse-aside.ts";
+import { aside } from "./aside.ts";
 import { type Cluster, clusterNamed } from "./clusters.ts";
+import { saveContext } from "./contexts.ts";
 import * as requests from "./requests.ts";
 import { numberedForThread } from "./threads.ts";
 
@@ -57,12 +58,12 @@ export function requestJobs(
     if (meant.length > 0) return { state: "unclear", outcome: { nearest: meant } };
     if (!("context" in found)) return { state: "unclear", outcome: found };
     const context = await numberedForThread(db, request, found.context, signal);
-    return { state: "reported", outcome: await analyseAside(context, signal), context };
+    return { state: "reported", outcome: await aside("report", context, [], signal), context };
   }
 
   async function end(request: requests.RcaRequest, result: Result, lease: Lease, log: Logger): Promise<void> {
     await lease.save(async (tx) => {
-      if (result.context) await requests.saveContext(tx, result.context);
+      if (result.context) await saveContext(tx, result.context);
       const ended = await requests.endRequest(tx, request.id, result, result.context?.hash);
       // After repeated failures the hook is left out, since it may be what fails.
       if (ended && request.attempts <= MAX_ATTEMPTS + 1) await onEnded(tx, ended);

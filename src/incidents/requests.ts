@@ -4,10 +4,10 @@ import { revokeLease } from "../jobs/lease.ts";
 import { addMessage, type Destination, deliverSoon, type MessageKey, refreshMessage } from "../jobs/outbox.ts";
 import type { Question } from "../rca/collect/investigate.ts";
 import type { FrozenContext } from "../rca/context.ts";
-import { parseInTurns, serialiseContext } from "../rca/context-file.ts";
 import type { Report } from "../rca/report/report.ts";
 import { upgradeReport } from "../rca/report/upgrade.ts";
 import type { Subject } from "../rca/subject.ts";
+import { dropUnusedContexts, saveContext } from "./contexts.ts";
 
 export const REQUEST_VIEW = "rca";
 /** Automatic runs have a queue of their own, so that no storm of them can hold up a person. */
@@ -165,15 +165,6 @@ export async function reviseReport(
   await refreshMessage(tx, requestMessage(id));
 }
 
-export async function dropUnusedContexts(tx: Queryable, hashes: (string | null)[]): Promise<void> {
-  await tx.query(
-    `DELETE FROM frozen_contexts WHERE hash = ANY ($1)
-       AND hash NOT IN (SELECT context_hash FROM rca_requests WHERE context_hash = ANY ($1))
-       AND NOT EXISTS (SELECT FROM proposals WHERE outcome->>'contextHash' = hash)`,
-    [hashes],
-  );
-}
-
 export async function cancelRequest(tx: Queryable, id: string, by: string): Promise<RcaRequest | undefined> {
   await revokeLease(tx, requestLease(id));
   return endRequest(tx, id, { state: "cancelled", outcome: { by } });
@@ -187,15 +178,4 @@ export async function clarifyRequest(tx: Queryable, id: string, question: Reques
     [id, JSON.stringify(question)],
   );
   if (rowCount) await refreshMessage(tx, requestMessage(id));
-}
-
-export async function saveContext(tx: Queryable, context: FrozenContext): Promise<void> {
-  const sql = "INSERT INTO frozen_contexts (hash, body) VALUES ($1, $2) ON CONFLICT DO NOTHING";
-  await tx.query(sql, [context.hash, serialiseContext(context)]);
-}
-
-export async function readContext(db: Queryable, hash: string | null): Promise<FrozenContext> {
-  const [row] = (await db.query<{ body: string }>("SELECT body FROM frozen_contexts WHERE hash = $1", [hash])).rows;
-  if (!row) throw new Error(`No Frozen Context has the hash ${hash}`);
-  return parseInTurns(row.body);
 }

@@ -1,8 +1,9 @@
 import type { Database, Queryable } from "../database/database.ts";
 import type { Job } from "../jobs/job.ts";
 import { hourly } from "../jobs/pruning.ts";
+import { dropUnusedContexts } from "./contexts.ts";
 import { INCIDENT_VIEW } from "./incidents.ts";
-import { dropUnusedContexts, REQUEST_VIEW } from "./requests.ts";
+import { REQUEST_VIEW } from "./requests.ts";
 
 const ROWS_AT_ONCE = 200;
 

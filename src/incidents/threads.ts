@@ -2,7 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Queryable } from "../database/database.ts";
 import { messageId } from "../jobs/outbox.ts";
 import { type FrozenContext, numberedAfter } from "../rca/context.ts";
-import { type RcaRequest, REQUEST_VIEW, readContext, requestMessage } from "./requests.ts";
+import { readContext } from "./contexts.ts";
+import { type RcaRequest, REQUEST_VIEW, requestMessage } from "./requests.ts";
 
 const MOST_REQUESTS = 50;
 const WAIT_FOR_EARLIER_MS = 10_000;

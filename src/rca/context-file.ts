@@ -6,20 +6,30 @@ import { mapInTurns } from "../evidence/turns.ts";
 import { type FrozenContext, format, hashOf, recordTextsOf, withRecordTexts } from "./context.ts";
 import { type FormatOne, upgradeContext } from "./upgrade.ts";
 
+const RECORDS_BEGIN = ',"records":[';
+const RECORDS_A_CHUNK = 100;
+
 /** JSON, with a record to a line. */
+export function* contextChunks(context: FrozenContext): Generator<string> {
+  if (context.original) return yield context.original;
+  yield `${JSON.stringify({ ...context, records: undefined }).slice(0, -1)}${RECORDS_BEGIN}\n`;
+  const texts = recordTextsOf(context);
+  for (let start = 0; start < texts.length; start += RECORDS_A_CHUNK)
+    yield (start > 0 ? ",\n" : "") + texts.slice(start, start + RECORDS_A_CHUNK).join(",\n");
+  yield "\n]}\n";
+}
+
 export function serialiseContext(context: FrozenContext): string {
-  if (context.original) return context.original;
-  const head = JSON.stringify({ ...context, records: undefined }).slice(0, -1);
-  return `${head},"records":[\n${recordTextsOf(context).join(",\n")}\n]}\n`;
+  return [...contextChunks(context)].join("");
 }
 
 /** As `parseContext`, but a line at a time where the text is as it was written. */
-export async function parseInTurns(json: string): Promise<FrozenContext> {
-  const [head = "", ...lines] = json.split("\n");
-  if (!head.endsWith(',"records":[')) return parseContext(json);
+export async function parseLines(all: string[]): Promise<FrozenContext> {
+  const [head = "", ...lines] = all;
+  if (!head.endsWith(RECORDS_BEGIN)) return parseContext(all.join("\n"));
   const { hash: claimed, ...fields } = JSON.parse(`${head}]}`);
   const texts = lines.slice(0, -2).flatMap((line) => (line.endsWith(",") ? line.slice(0, -1) : line || []));
-  if (fields.format !== format || hashOf(fields, texts) !== claimed) return parseContext(json);
+  if (fields.format !== format || hashOf(fields, texts) !== claimed) return parseContext(all.join("\n"));
   return withRecordTexts(
     { hash: claimed, ...fields, records: await mapInTurns(texts, (text) => JSON.parse(text)) },
     texts,

@@ -80,9 +80,13 @@ interface Numbering {
   end(records: Numbered<Evidence>[]): FrozenContext;
 }
 
-function numbering({ records: _records, ...parts }: Parts, kept: (string | undefined)[]): Numbering {
+/** `texts` are those of the first records, where they are numbered already. */
+function numbering(
+  { records: _records, ...parts }: Parts,
+  kept: (string | undefined)[],
+  texts: string[] = [],
+): Numbering {
   let last = parts.lastNumber ?? kept.length;
-  const texts: string[] = [];
   return {
     number(record) {
       const text = canonicalJson({ ...record, ref: kept[texts.length] ?? `E${++last}` });
@@ -111,11 +115,13 @@ export function extend(context: FrozenContext, more: Collected, rules: string): 
   const readKey = ({ source, topic, what, namespace }: Coverage): string =>
     canonicalJson([source, topic, what, namespace]);
   const repeated = new Set(more.coverage.map(readKey));
-  const records = [...context.records, ...[...added].flatMap(([key, record]) => (known.has(key) ? [] : record))];
+  const records = [...added].flatMap(([key, record]) => (known.has(key) ? [] : record));
   const coverage = [...context.coverage.filter((read) => !repeated.has(readKey(read))), ...more.coverage];
   const kept = context.records.map(({ ref }) => ref);
-  const { number, end } = numbering({ ...parts, rules, extends: parent, records, coverage }, kept);
-  return end(records.map(number));
+  const { number, end } = numbering({ ...parts, rules, extends: parent, records, coverage }, kept, [
+    ...recordTextsOf(context),
+  ]);
+  return end([...context.records, ...records.map(number)]);
 }
 
 /**

@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import type { Queryable } from "../database/database.ts";
 import { backoffMs, type Due, type Job } from "../jobs/job.ts";
 import { type Lease, withLease } from "../jobs/lease.ts";
@@ -136,12 +137,15 @@ async function deleteReplaced(slack: Slack, pending: Pending): Promise<string[]>
 
 /** In steps, unlike the client's `uploadV2`, so that the ids are known before anything is shared. */
 async function upload(slack: Slack, { name, title, altText, content, ...file }: Attachment): Promise<Uploaded> {
-  const body = Buffer.from(content);
-  const slot = await slack.web.files.getUploadURLExternal({ filename: name, length: body.length, alt_txt: altText });
+  const chunks = Array.isArray(content) ? content : [Buffer.from(content)];
+  const length = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
+  const slot = await slack.web.files.getUploadURLExternal({ filename: name, length, alt_txt: altText });
   if (!slot.upload_url || !slot.file_id) throw new Error("Slack gave no upload URL");
   const response = await slack.outbound.fetch(slot.upload_url, {
     method: "POST",
-    body,
+    headers: { "content-length": String(length) },
+    body: Readable.from(chunks),
+    duplex: "half",
     signal: AbortSignal.timeout(6 * SLACK_TIMEOUT_MS),
   });
   await response.body?.cancel();

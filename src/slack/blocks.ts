@@ -23,7 +23,8 @@ export interface Attachment {
   slot?: string;
   /** Describes a picture to a screen reader. */
   altText?: string;
-  content: string | Buffer;
+  /** A large file comes in chunks, since one copy of it would hold the thread. */
+  content: string | Buffer | Buffer[];
 }
 
 export interface Message {

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { takeSecondLook } from "../../src/agents/investigator/second-look.ts";
 import { openToolSession } from "../../src/agents/tool-session.ts";
 import { rememberingViews, type Source } from "../../src/graph/source.ts";
-import { readContext } from "../../src/incidents/requests.ts";
+import { readContext } from "../../src/incidents/contexts.ts";
 import { analyse } from "../../src/rca/analyse.ts";
 import { catalogue } from "../../src/rca/causes/catalogue.ts";
 import { contextFor } from "../../src/rca/collect/investigate.ts";

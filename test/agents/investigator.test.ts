@@ -176,6 +176,7 @@ describe("in Slack", () => {
     const shared = () =>
       slack.workspace.messages.flatMap(({ files }) => files).find(({ name }) => name === "investigator.txt");
     await expect.poll(() => String(shared()?.content), { timeout: 30_000 }).toMatch(/app\.leak[\s\S]*OOMKilled/);
+    expect(String(shared()?.content)).toMatch(/== E\d+: Pod store\/pricing[\s\S]*containerStatuses:/);
     expect(slack.messages()).toHaveLength(1);
   });
 

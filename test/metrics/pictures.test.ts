@@ -5,9 +5,9 @@ import { investigate } from "../../src/rca/collect/investigate.ts";
 import { sceneOf } from "../../src/rca/facts/scene.ts";
 import { wrap } from "../../src/rca/report/pictures/canvas.ts";
 import { chartSvg } from "../../src/rca/report/pictures/chart.ts";
-import { picturesOf } from "../../src/rca/report/pictures/pictures.ts";
 import { pathOf, timelineOf } from "../../src/rca/report/pictures/story.ts";
 import { storySvg } from "../../src/rca/report/pictures/story-svg.ts";
+import { pictureFiles } from "../../src/slack/rca/report-files.ts";
 import { openRecording } from "../../src/sources/recording/open.ts";
 import { hour, projectFile, signal } from "../sources/reading.ts";
 import { investigateShop, latency, minute, now, ofService, step, withCalm } from "./shop.ts";
@@ -27,7 +27,7 @@ test("a lowered limit is drawn as the trigger, before the failure, and there is 
   ]);
   const roles = timelineOf(finding, report).map(({ role }) => role);
   expect(roles.filter((role) => role !== "change")).toEqual(["trigger", "failure"]);
-  expect((await picturesOf(report, context)).map(({ filename, png }) => [filename, widthOf(png)])).toEqual([
+  expect((await pictureFiles(report, context, "UTC")).map(({ name, content }) => [name, widthOf(content)])).toEqual([
     ["path.png", 1120],
   ]);
 });
@@ -38,19 +38,19 @@ test("a metric cause is drawn from the service asked about, with a chart in the 
     withCalm(slow, ofService("cpu_throttled:rate", "pay", step(0, 1))),
     { target: "web" },
   );
-  const [path, chart] = await picturesOf(report, context, "Asia/Kolkata");
+  const [path, chart] = await pictureFiles(report, context, "Asia/Kolkata");
   expect(path?.altText).toMatch(
     /^web: is slow.* → cart: is slow.* → pay: is slow.* → Confirmed: performance\.cpu: pay ran short of CPU/,
   );
   expect(chart?.altText).toMatch(
     /^throttled CPU time of pay \(E\d+\), p50 latency of pay .*onset at 08:20:00 Asia\/Kolkata$/,
   );
-  expect(chart && widthOf(chart.png)).toBe(1120);
+  expect(chart && widthOf(chart.content)).toBe(1120);
 });
 
 test("a healthy report has no picture", async () => {
   const { report, context } = await investigateShop(withCalm());
-  expect(await picturesOf(report, context)).toEqual([]);
+  expect(await pictureFiles(report, context, "UTC")).toEqual([]);
 });
 
 test("the chart marks the onset on an axis in the same zone, and leaves a gap where samples are missing", async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { actionsFor } from "../../src/approvals/fix.ts";
-import { baselineIn } from "../../src/approvals/recovery/baseline.ts";
 import { judge } from "../../src/approvals/recovery/judge.ts";
+import { baselineIn } from "../../src/incidents/baseline.ts";
 import { openScenarios } from "../../src/playground/scenarios.ts";
 import { simulatedExecutor } from "../../src/playground/simulated-executor.ts";
 import { analyse } from "../../src/rca/analyse.ts";

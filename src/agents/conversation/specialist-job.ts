@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import { clusterNamed } from "../../incidents/clusters.ts";
-import { fileRequest, readContext, readRequest, startRequest } from "../../incidents/requests.ts";
+import { readContext } from "../../incidents/contexts.ts";
+import { fileRequest, readRequest, startRequest } from "../../incidents/requests.ts";
 import { sharedFairly } from "../../jobs/fair-share.ts";
 import type { Job } from "../../jobs/job.ts";
 import { type Lease, withLease } from "../../jobs/lease.ts";

@@ -37,12 +37,14 @@ function criteriaOf({ id, meaning, provenBy, refutedBy = [], contestedBy = [] }:
 /** The rules' report, every gap, and an index of the records: those that the report cites first. */
 export function caseFile({ records }: FrozenContext, report: Report): string {
   const cited = new Set(report.evidence.map(({ ref }) => ref));
-  const lines = records.toSorted((a, b) => Number(cited.has(b.ref)) - Number(cited.has(a.ref))).map(indexLine);
+  const listed: string[] = [];
   let room = INDEX_CHARACTERS;
-  const listed = lines.filter((line) => {
+  for (const record of records.toSorted((a, b) => Number(cited.has(b.ref)) - Number(cited.has(a.ref)))) {
+    const line = indexLine(record);
     room -= line.length;
-    return room >= 0;
-  });
+    if (room < 0) break;
+    listed.push(line);
+  }
   const gaps = report.gaps.map(({ source, reason }) => `${source}: ${reason}`);
   return [
     `The rules' report:\n${fenced("record", reportText({ ...report, gaps: [] }))}`,

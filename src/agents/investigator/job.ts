@@ -1,11 +1,11 @@
 import type { Channel } from "../../config/channels.ts";
 import type { Database, Queryable } from "../../database/database.ts";
 import { type Cluster, clusterNamed } from "../../incidents/clusters.ts";
+import { readContext } from "../../incidents/contexts.ts";
 import { noteOutcome } from "../../incidents/outcome.ts";
 import {
   CHANNEL_OF_REQUEST,
   type RcaRequest,
-  readContext,
   readRequest,
   requestMessage,
   reviseReport,

@@ -2,10 +2,10 @@ import { zodOutputFormat } from "@anthropic-ai/sdk/helpers/zod";
 import { z } from "zod";
 import { redactText, shorten } from "../../evidence/redact/text.ts";
 import type { Source } from "../../graph/source.ts";
-import { analyse, judgeHypotheses } from "../../rca/analyse.ts";
-import { catalogue } from "../../rca/causes/catalogue.ts";
+import { aside } from "../../incidents/aside.ts";
+import type { Ruling } from "../../incidents/context-tasks.ts";
 import type { FrozenContext } from "../../rca/context.ts";
-import type { Hypothesis, Judgement } from "../../rca/gate/gate.ts";
+import type { Hypothesis } from "../../rca/gate/gate.ts";
 import type { Report } from "../../rca/report/report.ts";
 import { formatSubject, type Subject, sameSubject } from "../../rca/subject.ts";
 import type { Callable } from "../calls.ts";
@@ -88,16 +88,16 @@ export async function takeSecondLook(
   // Kept from the last answer that could be read, so that a failed repair does not lose its sound hypotheses.
   let claims: ModelClaim[] | undefined;
 
-  function objections(answer: string): string[] {
+  async function objections(answer: string): Promise<string[]> {
     const parsed = parseOutput(answer);
     if (typeof parsed === "string") return [parsed];
     claims = parsed;
     const known = refsIn(inquiry.context());
-    const judgements = judgeHypotheses(inquiry.context(), catalogue, parsed.map(hypothesisOf));
+    const rulings = await aside("rulings", inquiry.context(), [parsed.map(hypothesisOf)]);
     return parsed.flatMap((one, index) => {
-      const judgement = judgements[index];
+      const ruling = rulings[index];
       const invented = one.contradicting.filter((ref) => !known.has(ref)).map((ref) => `${ref} does not exist`);
-      const reasons = [...(judgement?.status === "refused" ? judgement.reasons : []), ...invented];
+      const reasons = [...(ruling?.status === "refused" ? ruling.reasons : []), ...invented];
       return reasons.length > 0
         ? `${one.cause} of ${formatSubject(hypothesisOf(one).subject)}: ${reasons.join("; ")}. Leave those numbers out, and say in the summary what they add`
         : [];
@@ -124,7 +124,7 @@ export async function takeSecondLook(
     budget,
   );
   const context = inquiry.context();
-  const byRules = context === first ? firstReport : analyse(context, catalogue);
+  const byRules = context === first ? firstReport : await aside("report", context, []);
   const collected = context.records.length - first.records.length || undefined;
   if (!claims) {
     const failure = "failure" in ending ? ending.failure : "its answer was malformed";
@@ -132,11 +132,11 @@ export async function takeSecondLook(
   }
 
   const hypotheses = claims.map(hypothesisOf);
-  const judged = analyse(context, catalogue, hypotheses);
-  const judgements = judgeHypotheses(context, catalogue, hypotheses);
+  const judged = await aside("report", context, [hypotheses]);
+  const rulings = await aside("rulings", context, [hypotheses]);
   const opinions = claims.flatMap((one, index) => {
-    const judgement = judgements[index];
-    return judgement ? opinionOf(one, judgement, judged, refsIn(context)) : [];
+    const ruling = rulings[index];
+    return ruling ? opinionOf(one, ruling, judged, refsIn(context)) : [];
   });
   return { report: revised(byRules, judged), look: { opinions, collected }, context };
 }
@@ -172,18 +172,15 @@ function hypothesisOf({ cause, subject: { kind, namespace, name }, supporting, s
   };
 }
 
-function opinionOf(one: ModelClaim, judgement: Judgement, report: Report, known: Set<string>): Opinion {
-  const { cause, subject } = judgement.hypothesis;
-  if (judgement.status === "refused") {
-    return {
-      cause,
-      subject,
-      status: "refused",
-      reason: judgement.reasons.join("; "),
-      supporting: [],
-      contradicting: [],
-    };
-  }
+function opinionOf(
+  one: ModelClaim,
+  { status, hypothesis, reasons }: Ruling,
+  report: Report,
+  known: Set<string>,
+): Opinion {
+  const { cause, subject } = hypothesis;
+  const reason = reasons.join("; ");
+  if (status === "refused") return { cause, subject, status, reason, supporting: [], contradicting: [] };
   const said = {
     cause,
     subject,
@@ -192,7 +189,7 @@ function opinionOf(one: ModelClaim, judgement: Judgement, report: Report, known:
     contradicting: one.contradicting.filter((ref) => known.has(ref)),
     missing: sentence(one.missing, known),
   };
-  if (judgement.status === "ruled-out") return { ...said, status: "ruled out", reason: judgement.refuter.check };
+  if (status === "ruled-out") return { ...said, status: "ruled out", reason };
   const finding = report.findings.find((found) => found.cause === cause && sameSubject(found.subject, subject));
   if (!finding) return { ...said, status: "set aside", reason: "it explains no symptom that is left" };
   // The rules may have proven it from other records than the model's.

@@ -1,6 +1,6 @@
+import { aside } from "../../incidents/aside.ts";
+import type { Baseline } from "../../incidents/baseline.ts";
 import { isController } from "../../kubernetes/controllers.ts";
-import { analyse } from "../../rca/analyse.ts";
-import { catalogue } from "../../rca/causes/catalogue.ts";
 import type { FrozenContext } from "../../rca/context.ts";
 import { type Cited, type Scene, sceneOf } from "../../rca/facts/scene.ts";
 import { trafficIn } from "../../rca/facts/traffic/traffic.ts";
@@ -10,7 +10,6 @@ import { symptomsIn } from "../../rca/symptoms/symptoms.ts";
 import type { PlannedObjectAction } from "../action.ts";
 import type { Ending } from "../proposals.ts";
 import { rolloutOf } from "../workloads/controller.ts";
-import type { Baseline } from "./baseline.ts";
 import { proofThatItWent } from "./proofs.ts";
 
 const MAX_RECORDS = 3;
@@ -40,7 +39,7 @@ export async function judge(
   context: FrozenContext,
   readHour: () => Promise<FrozenContext>,
 ): Promise<Judged> {
-  const { verdict, headline, findings, unexplained, evidence } = analyse(context, catalogue);
+  const { verdict, headline, findings, unexplained, evidence } = await aside("report", context, []);
   const seconds = Math.round((context.window.to - context.window.from) / 1000);
   const text = `A fresh RCA of the last ${seconds} s says: ${headline.replace(/\.$/, "")}.`;
   const unverified = (but: string): Judged => ({

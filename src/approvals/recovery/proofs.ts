@@ -1,4 +1,5 @@
 import { timeOf } from "../../evidence/time.ts";
+import { type PastSymptom, routesOf } from "../../incidents/baseline.ts";
 import { badStatesOf } from "../../kubernetes/health.ts";
 import { replicasOf } from "../../kubernetes/workloads.ts";
 import { workloadsBehind } from "../../rca/facts/calls.ts";
@@ -10,7 +11,6 @@ import { type Measure, seenOf } from "../../rca/facts/traffic/services.ts";
 import { trafficIn } from "../../rca/facts/traffic/traffic.ts";
 import { kindOfSubject, type Subject, sameSubject } from "../../rca/subject.ts";
 import { type SymptomKind, serviceKey } from "../../rca/symptoms/symptom.ts";
-import { type PastSymptom, routesOf } from "./baseline.ts";
 
 /** `since` is of the time since the target came up. `hour` reaches back to before the fault, where there are series. */
 export interface Afterwards {

@@ -60,7 +60,8 @@ export function logRecorder(
   const { name, namespace = "", uid }: Pod["metadata"] = pod.metadata;
   const clock = clockOf(window);
   const matches = search ? matchesOf(search) : undefined;
-  const digester = digestLog(window, clock, matches?.take);
+  // Thousands of logs may be waiting for their turn.
+  let digester: ReturnType<typeof digestLog> | undefined;
   const run = runSpanOf(owner, window);
 
   function recordsOf(digest: Digest, errors: Repeated[]): Evidence[] {
@@ -169,12 +170,18 @@ export function logRecorder(
   }
 
   return {
-    write: digester.write,
+    write(chunk) {
+      digester ??= digestLog(window, clock, matches?.take);
+      digester.write(chunk);
+    },
     end() {
-      const digest = digester.end();
       const read = logRead(owner);
+      const nothing = { records: [], coverage: [completed(read, [])] };
+      if (!digester) return nothing;
+      const digest = digester.end();
+      digester = undefined;
       const isOutside = digest.all.last === undefined && !overlaps(run, window);
-      if (digest.all.count === 0 || isOutside) return { records: [], coverage: [completed(read, [])] };
+      if (digest.all.count === 0 || isOutside) return nothing;
       const errors = worthKeeping(digest.errors);
       const records = recordsOf(digest, errors);
       const least = Math.max(fewRepeats, digest.all.count / 100);

@@ -1,28 +1,18 @@
-import { truncated } from "../../evidence/coverage.ts";
 import type { Evidence, State } from "../../evidence/record.ts";
-import { mapInTurns } from "../../evidence/turns.ts";
 import { latestStates, objectOf } from "../../graph/gather.ts";
 import { takeBackends, takeDependents, takeReleases } from "../../graph/neighbours.ts";
 import { handle, looksTroubled } from "../../graph/relations.ts";
-import { keep, latestOf, relationHandles, type Slice, topsOf } from "../../graph/slice.ts";
+import { keep, latestOf, relationHandles, type Slice, topsOf, workloadsOnly } from "../../graph/slice.ts";
 import type { View } from "../../graph/source.ts";
 import { takeCallers, takeFew, takeServices, takeWorkloads, workloadsBehind } from "../../graph/take.ts";
 import type { KubeEvent } from "../../kubernetes/events.ts";
 import { isEssential, kindNamedBy } from "../../kubernetes/kinds.ts";
-import { isWorkload, isWorkloadKind, replicasOf } from "../../kubernetes/workloads.ts";
+import { isWorkloadKind } from "../../kubernetes/workloads.ts";
 import { observedCalls } from "../facts/traffic/observed-calls.ts";
 import { kindOfSubject, type Subject } from "../subject.ts";
-import { withPossibleSigns } from "./survey.ts";
+import { mostPodsTakenWhole, mostStates, podsWantedBy, survey, troubledTops } from "./survey.ts";
 
 const deepestCall = 3;
-const mostPodsTakenWhole = 2000;
-const fewestPodsEach = 2;
-const mostStates = 200_000;
-
-function workloadsOnly(states: State[]): State[] {
-  return states.filter((state) => isWorkload(objectOf(state)));
-}
-
 /** Takes the Events that warn of objects whose kind was not read whole, and gives the tops of the others that they warn of. */
 async function takeWarned(slice: Slice, view: View, places: (string | undefined)[]): Promise<State[]> {
   const { states: events } = await slice.find("answeringTo", places.map(handle.warnings), "Warning Events", mostStates);
@@ -50,39 +40,29 @@ async function takeWarned(slice: Slice, view: View, places: (string | undefined)
 export async function exploreNamespaces(slice: Slice, view: View, namespaces: string[] | undefined): Promise<number> {
   const places = namespaces ?? [undefined];
   const own = (namespaces ?? []).map((name) => handle.name("Namespace", undefined, name));
-  const [all, troubled, others, warned] = await Promise.all([
+  const [all, others, warned] = await Promise.all([
     slice.find("answeringTo", places.map(handle.top), "workloads and Services", mostStates),
-    slice.find("answeringTo", places.map(handle.troubled), "troubled pods and workloads", mostStates),
     slice.find("answeringTo", [...places.map(handle.others), ...own], "other objects", mostStates),
     takeWarned(slice, view, places),
   ]);
   keep(slice, others.states);
   const workloads = latestStates(workloadsOnly(all.states));
   const count = workloads.length + others.states.filter((state) => objectOf(state).metadata.namespace).length;
-  const failing = [...(await topsOf(slice.find, troubled.states)), ...warned];
-  const pods = workloads.reduce((sum, state) => sum + Math.max(1, replicasOf(objectOf(state))?.wanted ?? 1), 0);
-  if (pods <= mostPodsTakenWhole) {
-    keep(slice, all.states);
-    // A pod whose owner was not read stands at the top, with no handle that says so.
-    const made = places.flatMap((namespace) => [handle.kind("Pod", namespace), handle.kind("ReplicaSet", namespace)]);
-    const strays = await topsOf(slice.find, (await slice.find("answeringTo", made, "pods", mostStates)).states);
-    const taken = await takeWorkloads(slice, [...workloadsOnly(all.states), ...failing, ...strays]);
-    await takeServices(
-      slice,
-      relationHandles(taken, "calls").filter((one) => namespaces?.every((ns) => !one.includes(`/${ns}/`))),
-    );
-    await Promise.all([takeBackends(slice, others.states), takeReleases(slice, taken)]);
+  if (podsWantedBy(workloads) > mostPodsTakenWhole) {
+    await survey(slice, view, places, all.states, warned);
     return count;
   }
-  const suspects = [...failing, ...withPossibleSigns(all.states, view.at)];
-  const distinct = new Set(suspects.filter((state) => isWorkload(objectOf(state))).map(({ uid }) => uid)).size;
-  slice.podsEach = Math.max(fewestPodsEach, Math.floor(mostPodsTakenWhole / Math.max(1, distinct)));
-  const isService = (state: State): boolean => objectOf(state).kind === "Service";
-  const behind = await workloadsBehind(slice, suspects.filter(isService));
-  const taken = await takeWorkloads(slice, [...suspects.filter((state) => !isService(state)), ...behind]);
-  await takeServices(slice, (await mapInTurns(taken, (state) => relationHandles([state], "calls"))).flat());
-  const reason = `of ${workloads.length} workloads, only a few pods of those whose status or Events show a sign were read. Ask about one by name`;
-  slice.coverage.push(truncated({ source: "ongrid", topic: { type: "log" }, what: "logs" }, reason));
+  keep(slice, all.states);
+  const failing = [...(await troubledTops(slice, places)), ...warned];
+  // A pod whose owner was not read stands at the top, with no handle that says so.
+  const made = places.flatMap((namespace) => [handle.kind("Pod", namespace), handle.kind("ReplicaSet", namespace)]);
+  const strays = await topsOf(slice.find, (await slice.find("answeringTo", made, "pods", mostStates)).states);
+  const taken = await takeWorkloads(slice, [...workloadsOnly(all.states), ...failing, ...strays]);
+  await takeServices(
+    slice,
+    relationHandles(taken, "calls").filter((one) => namespaces?.every((ns) => !one.includes(`/${ns}/`))),
+  );
+  await Promise.all([takeBackends(slice, others.states), takeReleases(slice, taken)]);
   return count;
 }
 

@@ -4,7 +4,7 @@ import type { Window } from "../../evidence/record.ts";
 import { quotationGuard } from "../../evidence/redact/quotations.ts";
 import { withFingerprintsOf } from "../../evidence/redact/repeats.ts";
 import { type SourceName, sources } from "../../evidence/sources.ts";
-import { mapInTurns } from "../../evidence/turns.ts";
+import { giveWay, mapInTurns } from "../../evidence/turns.ts";
 import { finder, holdsAt, objectOf } from "../../graph/gather.ts";
 import { takeBlamed, takeLeaves, takeWholeLives } from "../../graph/neighbours.ts";
 import { handle } from "../../graph/relations.ts";
@@ -157,6 +157,7 @@ export async function investigate(source: Source, question: Question, progress: 
       .then(() => takeWholeLives(slice, window.from))
       .then(() => recordAbsences(slice, view, allowed)),
   ]);
+  await giveWay();
   signal.throwIfAborted();
 
   onProgress?.("Checking causes against the evidence");

@@ -1,5 +1,6 @@
 import type { ListingContent } from "../../evidence/kinds/listing.ts";
 import { type Evidence, type State, seal } from "../../evidence/record.ts";
+import { mapInTurns } from "../../evidence/turns.ts";
 import { holdsAt, objectOf } from "../../graph/gather.ts";
 import { handle, handleOfReference, nameHandle, selectorHandle } from "../../graph/relations.ts";
 import { servicesSelecting } from "../../graph/selecting.ts";
@@ -103,8 +104,12 @@ export async function recordAbsences(slice: Slice, view: View, allowed: string[]
   const current = [...slice.states.values()].filter((state) => holdsAt(state, view.at));
   const pods = latestOf(current, "Pod");
   const users = current.filter((state) => objectOf(state).kind !== "ReplicaSet");
-  const references = users.flatMap((state) => referencesOf(objectOf(state))).filter(({ type }) => type !== "runs-on");
-  const dangling = new Map(references.map((reference) => [handleOfReference(reference), reference]));
+  const references = await mapInTurns(users, (state) =>
+    referencesOf(objectOf(state)).flatMap((one) =>
+      one.type === "runs-on" ? [] : [[handleOfReference(one), one] as const],
+    ),
+  );
+  const dangling = new Map(references.flat());
   for (const state of current) dangling.delete(nameHandle(objectOf(state)));
   const services = latestOf(current, "Service").filter(selectorOf);
   const selecting = servicesSelecting(services);

@@ -7,10 +7,9 @@ import { PAUSE_VIEW } from "../../approvals/decide.ts";
 import { refusalOf } from "../../approvals/policy.ts";
 import { type Proposal, RESULT_VIEW, readProposal } from "../../approvals/proposals.ts";
 import { CARD_VIEW } from "../../incidents/actions.ts";
+import { aside } from "../../incidents/aside.ts";
+import { readContext } from "../../incidents/contexts.ts";
 import { feedbackOn } from "../../incidents/feedback.ts";
-import { readContext } from "../../incidents/requests.ts";
-import { analyse } from "../../rca/analyse.ts";
-import { catalogue } from "../../rca/causes/catalogue.ts";
 import { type Attachment, type Message, note } from "../blocks.ts";
 import type { SlackBot, SlackFeature } from "../feature.ts";
 import { md, mention } from "../markup.ts";
@@ -47,7 +46,7 @@ export async function approvalFeature(bot: SlackBot, approvals: Approvals, team:
     const hash = proposal.outcome?.contextHash;
     const files = async (): Promise<Attachment[]> => {
       const context = await readContext(db, hash ?? null);
-      return recordFiles(analyse(context, catalogue), context);
+      return recordFiles(await aside("report", context, []), context);
     };
     const back = proposal.plan.wayBack?.request;
     const mayGoBack = !!back && !refusalOf(approvals, back, proposal.channel);

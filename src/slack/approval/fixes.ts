@@ -2,10 +2,11 @@ import type { Approvals } from "../../approvals/approvals.ts";
 import { actionsFor } from "../../approvals/fix.ts";
 import { firstPermitted } from "../../approvals/policy.ts";
 import { readProposal } from "../../approvals/proposals.ts";
-import { baselineIn } from "../../approvals/recovery/baseline.ts";
 import { InputError } from "../../config/input-error.ts";
+import { aside } from "../../incidents/aside.ts";
 import { clusterNamed } from "../../incidents/clusters.ts";
-import { type RcaRequest, readContext } from "../../incidents/requests.ts";
+import { readContext } from "../../incidents/contexts.ts";
+import type { RcaRequest } from "../../incidents/requests.ts";
 import type { Report } from "../../rca/report/report.ts";
 import type { ButtonSpec } from "../blocks.ts";
 import type { Click, ReportExtras, SlackBot, SlackFeature } from "../feature.ts";
@@ -33,7 +34,7 @@ export function fixButtons(bot: SlackBot, approvals: Approvals): Pick<SlackFeatu
       action: firstPermitted(approvals, actionsFor(finding, cluster), click.channel.id),
       reason: `${summary}.${trigger ? ` Trigger: ${trigger.text}.` : ""}`,
       evidence: evidence.flatMap((ref) => report.evidence.find((record) => record.ref === ref) ?? []),
-      baseline: baselineIn(context, finding.subject, finding),
+      baseline: await aside("baseline", context, [finding.subject, finding]),
       context,
       requestId: request.id,
       cause,
@@ -55,16 +56,16 @@ export function fixButtons(bot: SlackBot, approvals: Approvals): Pick<SlackFeatu
   }
 
   async function extras(request: RcaRequest, { findings, cluster }: Report): Promise<ReportExtras> {
-    const buttons = findings.flatMap((finding, index): ButtonSpec[] => {
-      if (actionsFor(finding, cluster).length === 0) return [];
+    const fixable = [...findings.entries()].filter(([, finding]) => actionsFor(finding, cluster).length > 0);
+    const buttons = fixable.slice(0, MOST_OFFERED).map(([index, finding]): ButtonSpec => {
       const hasNamesake = findings.some((other) => other !== finding && other.subject.name === finding.subject.name);
       const which = `: ${finding.subject.name}${hasNamesake ? ` (${finding.cause})` : ""}`;
       const label = `Propose fix${findings.length > 1 ? which : ""}`;
-      return [{ action: BUTTONS.fix, label, value: `${request.id} ${index}`, style: "primary" }];
+      return { action: BUTTONS.fix, label, value: `${request.id} ${index}`, style: "primary" };
     });
     const diffs = findings.flatMap(({ fix }) => fix?.source?.diff ?? []);
     return {
-      buttons: buttons.slice(0, MOST_OFFERED),
+      buttons,
       files: diffs.length > 0 ? async () => [commitFile(diffs.join("---\n"))] : undefined,
     };
   }

@@ -5,7 +5,8 @@ import { secondLookLines, secondLookText } from "../../agents/investigator/wordi
 import type { Queryable } from "../../database/database.ts";
 import { shorten } from "../../evidence/redact/text.ts";
 import { isoTime } from "../../evidence/time.ts";
-import { type RcaRequest, readContext } from "../../incidents/requests.ts";
+import { readContext } from "../../incidents/contexts.ts";
+import type { RcaRequest } from "../../incidents/requests.ts";
 import type { FrozenContext } from "../../rca/context.ts";
 import { describeRecord, observedAt } from "../../rca/report/records-text.ts";
 import type { Report } from "../../rca/report/report.ts";
@@ -30,7 +31,7 @@ export async function secondLookExtras(db: Queryable, request: RcaRequest, repor
   // A conversation shows its own tokens, these included.
   const tokens = payer === request.id ? ` (${tokensText((await storedMeter(db, payer).read()).request)})` : "";
   const files = async (): Promise<Attachment[]> => [
-    attachment(report, look, await readContext(db, request.contextHash)),
+    await attachment(report, look, await readContext(db, request.contextHash)),
   ];
   return {
     lines: [join([md`*Investigator*${tokens}`, bullets([...lines.slice(0, OPINIONS_SHOWN), ...more])])],
@@ -39,7 +40,7 @@ export async function secondLookExtras(db: Queryable, request: RcaRequest, repor
 }
 
 /** The first attachment went out before the model spoke, so this one has the report again. */
-function attachment(report: Report, look: SecondLook, context: FrozenContext): Attachment {
+async function attachment(report: Report, look: SecondLook, context: FrozenContext): Promise<Attachment> {
   const refs = new Set(look.opinions.flatMap(({ supporting, contradicting }) => [...supporting, ...contradicting]));
   for (const { ref } of report.evidence) refs.delete(ref);
   const further = context.records
@@ -49,7 +50,7 @@ function attachment(report: Report, look: SecondLook, context: FrozenContext): A
       ...describeRecord(record),
       observedAt: isoTime(observedAt(record, context.window.to)),
     }));
-  const records = citedRecordsText({ ...report, evidence: [...report.evidence, ...further] }, context);
+  const records = await citedRecordsText({ ...report, evidence: [...report.evidence, ...further] }, context);
   return {
     name: "investigator.txt",
     title: "The report after the investigator's look, and every record cited",

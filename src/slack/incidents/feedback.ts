@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Queryable } from "../../database/database.ts";
 import { groupBy } from "../../evidence/group-by.ts";
 import { shorten } from "../../evidence/redact/text.ts";
+import { readContext } from "../../incidents/contexts.ts";
 import { exportCase } from "../../incidents/exported-case.ts";
 import {
   type Correction,
@@ -11,7 +12,7 @@ import {
   NOTHING_WAS_WRONG,
   saveFeedback,
 } from "../../incidents/feedback.ts";
-import { type RcaRequest, readContext } from "../../incidents/requests.ts";
+import type { RcaRequest } from "../../incidents/requests.ts";
 import { deliverSoon } from "../../jobs/outbox.ts";
 import type { Declarations } from "../../kubernetes/declarations.ts";
 import { catalogue } from "../../rca/causes/catalogue.ts";

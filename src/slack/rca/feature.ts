@@ -1,5 +1,6 @@
 import { InputError } from "../../config/input-error.ts";
 import type { Cluster } from "../../incidents/clusters.ts";
+import { readContext } from "../../incidents/contexts.ts";
 import { type OnEnded, requestJobs } from "../../incidents/request-job.ts";
 import * as requests from "../../incidents/requests.ts";
 import { deliverSoon } from "../../jobs/outbox.ts";
@@ -45,14 +46,14 @@ export function rcaFeature(bot: SlackBot, clusters: Cluster[], extensions: Repor
     if (show)
       return shortMessage(
         request,
-        shortAnswer(show, report, await requests.readContext(db, request.contextHash), request.timeZone),
+        shortAnswer(show, report, await readContext(db, request.contextHash), request.timeZone),
         extras,
       );
     return { ...reportMessage(request, report, extras), files: () => filesOf(request, report, extras) };
   }
 
   async function filesOf(request: requests.RcaRequest, report: Report, extras: ReportExtras[]): Promise<Attachment[]> {
-    const frozen = await requests.readContext(db, request.contextHash);
+    const frozen = await readContext(db, request.contextHash);
     const drawing = request.question.changesOnly ? undefined : pictureFiles(report, frozen, request.timeZone);
     const pictures = await drawing?.catch((err) => log.warn({ err, requestId: request.id }, "could not draw a report"));
     const added = await Promise.all(extras.map(({ files }) => files?.() ?? []));

@@ -1,8 +1,8 @@
+import { mapInTurns } from "../../evidence/turns.ts";
+import { aside } from "../../incidents/aside.ts";
 import type { FrozenContext } from "../../rca/context.ts";
-import { serialiseContext } from "../../rca/context-file.ts";
+import { contextChunks } from "../../rca/context-file.ts";
 import type { Report } from "../../rca/report/report.ts";
-import { reportText } from "../../rca/report/text.ts";
-import { citedRecordsText } from "../../rca/report/whole-records.ts";
 import type { Attachment } from "../blocks.ts";
 
 export async function recordFiles(report: Report, context: FrozenContext): Promise<Attachment[]> {
@@ -10,18 +10,20 @@ export async function recordFiles(report: Report, context: FrozenContext): Promi
     {
       name: "evidence.txt",
       title: "The whole report, and every record that it cites",
-      content: `${reportText(report, Number.POSITIVE_INFINITY)}\n\n${await citedRecordsText(report, context)}`,
+      content: await aside("evidence", context, [report]),
     },
     {
       name: `context-${context.hash.slice(0, 12)}.json`,
       title: "The Frozen Context, for ongrid replay",
-      content: serialiseContext(context),
+      content: await mapInTurns(contextChunks(context), (chunk) => Buffer.from(chunk)),
     },
   ];
 }
 
 export async function pictureFiles(report: Report, context: FrozenContext, timeZone: string): Promise<Attachment[]> {
-  const { picturesOf } = await import("../../rca/report/pictures/pictures.ts");
-  const pictures = await picturesOf(report, context, timeZone);
-  return pictures.map(({ filename, title, altText, png }) => ({ name: filename, title, altText, content: png }));
+  const { toPng } = await import("../../rca/report/pictures/png.ts");
+  const drawings = await aside("drawings", context, [report, timeZone]);
+  return Promise.all(
+    drawings.map(async ({ filename, svg, ...words }) => ({ ...words, name: filename, content: await toPng(svg) })),
+  );
 }

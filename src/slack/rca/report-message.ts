@@ -109,7 +109,8 @@ function causeLines(finding: Finding, { headline }: Report, clock: Clock): Marku
 
 function strongestRecords({ findings, unexplained, recovered, evidence }: Report): Block | undefined {
   const cited = new Set([...findings, ...unexplained, ...recovered].flatMap((claim) => claim.evidence));
-  const records = [...cited].flatMap((ref) => evidence.find((record) => record.ref === ref) ?? []).slice(0, 3);
+  const byRef = new Map(evidence.map((record) => [record.ref, record]));
+  const records = [...cited].flatMap((ref) => byRef.get(ref) ?? []).slice(0, 3);
   if (records.length === 0) return undefined;
   return section(join([md`*Evidence*`, ...records.map((record) => recordLines(record, 220))]));
 }
@@ -153,15 +154,17 @@ function changeLine({ subject, text, at, after, revision, release, manager, evid
 
 function listed<Item>(title: string, items: Item[], max: number, line: (item: Item) => Text): Block | undefined {
   if (items.length === 0) return undefined;
-  return section(md`*${title}*\n${bullets(firstOf(items.map(line), max))}`);
+  return section(md`*${title}*\n${bullets(firstOf(items.slice(0, max).map(line), items.length))}`);
 }
 
 export function smallPrint(title: string, items: Text[], max: number): Block | undefined {
-  return items.length === 0 ? undefined : context(md`*${title}:* ${join(firstOf(items, max), "; ")}`);
+  return items.length === 0
+    ? undefined
+    : context(md`*${title}:* ${join(firstOf(items.slice(0, max), items.length), "; ")}`);
 }
 
-function firstOf(items: Text[], max: number): Text[] {
-  return items.length > max ? [...items.slice(0, max), `and ${items.length - max} more in the attachment`] : items;
+function firstOf(shown: Text[], count: number): Text[] {
+  return count > shown.length ? [...shown, `and ${count - shown.length} more in the attachment`] : shown;
 }
 
 export function refs(evidence: string[]): Markup {

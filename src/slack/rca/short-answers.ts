@@ -120,7 +120,7 @@ function chart({ measure }: Of<"chart">, report: Report, scene: Scene, timeZone:
   const title = panels.map((panel) => panel.title).join(", ");
   async function files(): Promise<Attachment[]> {
     const { chartSvg } = await import("../../rca/report/pictures/chart.ts");
-    const { toPng } = await import("../../rca/report/pictures/canvas.ts");
+    const { toPng } = await import("../../rca/report/pictures/png.ts");
     const content = await toPng(await chartSvg(panels, undefined, timeZone));
     return [{ name: "chart.png", title: `Metrics of ${report.scope}`, altText: title, content }];
   }

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { z } from "zod";
-import { mapInTurns } from "../../evidence/turns.ts";
+import { giveWay, mapInTurns } from "../../evidence/turns.ts";
 import { type Kind, type Resource, resourceOf } from "../../kubernetes/kinds.ts";
 import { type KubeObject, parseObject } from "../../kubernetes/objects.ts";
 import type { ClusterClient } from "./client.ts";
@@ -49,7 +49,9 @@ async function* rawPages(client: ClusterClient, listing: Listing, signal: AbortS
   const ask = (token?: string): Promise<string> =>
     client.text({ path, query: { limit: pageSize, fieldSelector, continue: token }, mayBeLarge: true }, signal);
   for (let next: Promise<string> | undefined = ask(); next; ) {
-    const page = parseList(await next);
+    const text: string = await next;
+    await giveWay();
+    const page = parseList(text);
     next = page.metadata.continue ? ask(page.metadata.continue) : undefined;
     // Its failure is thrown in its turn, unless the caller has had enough by then.
     next?.catch(() => {});

@@ -2,9 +2,8 @@ import { z } from "zod";
 import { objectOf } from "../../../graph/gather.ts";
 import { looksTroubled } from "../../../graph/relations.ts";
 import { collected } from "../../../hosts/read-result.ts";
+import { aside } from "../../../incidents/aside.ts";
 import { describeListing, namesKind } from "../../../kubernetes/kind-names.ts";
-import { analyse } from "../../../rca/analyse.ts";
-import { catalogue } from "../../../rca/causes/catalogue.ts";
 import { sceneOf } from "../../../rca/facts/scene.ts";
 import { describeRecord } from "../../../rca/report/records-text.ts";
 import { recordText } from "../../../rca/report/whole-records.ts";
@@ -108,7 +107,7 @@ export const getChanges = defineTool({
   async run(input, { cluster, signal }) {
     const context = await cluster().slice(input, signal);
     const scene = sceneOf(context);
-    const changes = analyse(context, catalogue).changes.map((change): ToolResult => {
+    const changes = (await aside("report", context, [], signal)).changes.map((change): ToolResult => {
       const by = change.release ?? change.manager;
       const when = change.after ? `Between ${change.after} and ${change.at}` : `At ${change.at}`;
       return {

@@ -1,5 +1,3 @@
-import { createRequire } from "node:module";
-import { renderAsync } from "@resvg/resvg-js";
 import { DateTime } from "luxon";
 import { shorten, withoutControls } from "../../../evidence/redact/text.ts";
 
@@ -15,10 +13,6 @@ export const colours = {
   doubt: "#a35b00",
   change: "#1264a3",
 };
-
-const fontFiles = ["DejaVuSans", "DejaVuSans-Bold"].map((name) =>
-  createRequire(import.meta.url).resolve(`dejavu-fonts-ttf/ttf/${name}.ttf`),
-);
 
 /** One line with only the characters that XML allows. */
 function printable(text: string): string {
@@ -37,13 +31,4 @@ export function wrap(text: string, columns: number, mostLines: number): string[]
 
 export function clock(at: number, zone: string, format = "HH:mm:ss"): string {
   return DateTime.fromMillis(at, { zone, locale: "en-US" }).toFormat(format);
-}
-
-export async function toPng(svg: string): Promise<Buffer> {
-  const image = await renderAsync(svg, {
-    background: "white",
-    fitTo: { mode: "width", value: 2 * width },
-    font: { loadSystemFonts: false, fontFiles, defaultFontFamily: font },
-  });
-  return image.asPng();
 }

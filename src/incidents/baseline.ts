@@ -1,16 +1,16 @@
-import { groupBy } from "../../evidence/group-by.ts";
-import type { Route } from "../../evidence/kinds/log.ts";
-import { shorten } from "../../evidence/redact/text.ts";
-import { timeOf } from "../../evidence/time.ts";
-import { catalogue } from "../../rca/causes/catalogue.ts";
-import type { FrozenContext } from "../../rca/context.ts";
-import { routesIn } from "../../rca/facts/logs/requests.ts";
-import { countIn } from "../../rca/facts/logs/trend.ts";
-import { bornAt, type Scene, type Workload } from "../../rca/facts/scene.ts";
-import { conclude } from "../../rca/gate/conclusions.ts";
-import type { Finding } from "../../rca/report/report.ts";
-import { formatSubject, type Subject, sameSubject } from "../../rca/subject.ts";
-import { type Symptom, symptomKinds } from "../../rca/symptoms/symptom.ts";
+import { groupBy } from "../evidence/group-by.ts";
+import type { Route } from "../evidence/kinds/log.ts";
+import { shorten } from "../evidence/redact/text.ts";
+import { timeOf } from "../evidence/time.ts";
+import { catalogue } from "../rca/causes/catalogue.ts";
+import type { FrozenContext } from "../rca/context.ts";
+import { routesIn } from "../rca/facts/logs/requests.ts";
+import { countIn } from "../rca/facts/logs/trend.ts";
+import { bornAt, type Scene, type Workload } from "../rca/facts/scene.ts";
+import { conclude } from "../rca/gate/conclusions.ts";
+import type { Finding } from "../rca/report/report.ts";
+import { formatSubject, type Subject, sameSubject } from "../rca/subject.ts";
+import { type Symptom, symptomKinds } from "../rca/symptoms/symptom.ts";
 
 /** What was wrong when an action was proposed. It has recovered only once each of these is shown to have gone. */
 export interface Baseline {
