@@ -2,6 +2,7 @@ import type { ClusterSettings } from "../config/clusters.ts";
 import type { Config } from "../config/config.ts";
 import type { Origin } from "../evidence/record.ts";
 import { type Collector, confinedTo, type Source, withCollectors } from "../graph/source.ts";
+import { hostCollector } from "../hosts/collector.ts";
 import type { Declarations } from "../kubernetes/declarations.ts";
 import { type ClusterClient, connectCluster } from "../sources/kubernetes/client.ts";
 import { liveSource } from "../sources/kubernetes/source.ts";
@@ -25,10 +26,7 @@ export async function openLive(
 ): Promise<LiveCluster> {
   const client = await connectCluster({ kubeconfig, context: context ?? name });
   const origin = { cluster: name ?? client.cluster, hashKey, declarations };
-  // SSH's library takes longer to load than a namespace to judge.
-  const ofHosts =
-    config.hosts.length > 0 ? [(await import("../hosts/collector.ts")).hostCollector(config, origin)] : [];
-  const collectors = [...connectTelemetry(config, origin).collectors, ...ofHosts];
+  const collectors = [...connectTelemetry(config, origin).collectors, hostCollector(config, origin)];
   const source = confinedTo(namespaces, withCollectors(liveSource(client, origin), collectors));
   return { client, origin, namespaces, collectors, source };
 }

@@ -19,7 +19,7 @@ let idle: { worker: Worker; ending: NodeJS.Timeout } | undefined;
 
 function takeWorker(): Worker {
   clearTimeout(idle?.ending);
-  const worker = idle?.worker ?? new Worker(THREAD, { execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 8 } });
+  const worker = idle?.worker ?? new Worker(THREAD, { execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 6 } });
   idle = undefined;
   worker.ref();
   return worker;

@@ -1,8 +1,9 @@
 import { createHmac } from "node:crypto";
 import { readFileSync } from "node:fs";
-import ssh2, { type ParsedKey } from "ssh2";
+import type { ParsedKey } from "ssh2";
 import type { SshLogin } from "../../config/hosts.ts";
 import { InputError } from "../../config/input-error.ts";
+import { ssh2 } from "./ssh-library.ts";
 
 export function readKeyFile(path: string): string {
   try {
@@ -13,7 +14,7 @@ export function readKeyFile(path: string): string {
 }
 
 export function parseKey(text: string, origin: string): ParsedKey {
-  const key = ssh2.utils.parseKey(text.trim());
+  const key = ssh2().utils.parseKey(text.trim());
   if (key instanceof Error) throw new InputError(`${origin} is not a usable SSH key: ${key.message}`);
   return key;
 }
@@ -29,7 +30,7 @@ export function trustedKeys(host: SshLogin): ParsedKey[] {
   const revoked = new Set(entries.filter(([marker]) => marker === "@revoked").map((entry) => entry[3]));
   const keys = entries
     .filter(([names = "", , key]) => names.split(",").some((entry) => namesHost(entry, name)) && !revoked.has(key))
-    .map(([, type, key]) => ssh2.utils.parseKey(`${type} ${key}`))
+    .map(([, type, key]) => ssh2().utils.parseKey(`${type} ${key}`))
     .filter((key): key is ParsedKey => !(key instanceof Error));
   if (keys.length === 0) throw new InputError(`${host.knownHostsFile} has no usable key for ${name}.`);
   return keys;

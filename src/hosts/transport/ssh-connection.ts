@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
 import type { Duplex } from "node:stream";
 import pTimeout from "p-timeout";
-import ssh2, { type Client, type ConnectConfig, type ServerHostKeyAlgorithm } from "ssh2";
+import type { Client, ConnectConfig, ServerHostKeyAlgorithm } from "ssh2";
 import type { SshHostConfig, SshLogin } from "../../config/hosts.ts";
 import { InputError } from "../../config/input-error.ts";
 import { parseKey, readKeyFile, trustedKeys } from "./host-keys.ts";
+import { ssh2 } from "./ssh-library.ts";
 
 const CONNECT_MS = 10_000;
 
@@ -30,7 +31,7 @@ function direct(login: SshLogin, role = ""): Connect {
   };
   return (onGone, sock) =>
     new Promise((resolve, reject) => {
-      const client = new ssh2.Client();
+      const client = new (ssh2().Client)();
       const fail = (reason: string): void => {
         onGone();
         reject(new Error(`SSH to ${role}${user}@${address}:${port} failed: ${reason}`));
