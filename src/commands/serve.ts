@@ -4,6 +4,7 @@ import pTimeout from "p-timeout";
 import { loadConfig } from "../config/config.ts";
 import { createLogger } from "../config/logger.ts";
 import { parseRoles } from "../service/roles.ts";
+import { optimiseLater } from "./optimise-later.ts";
 import { startService } from "./serve/service.ts";
 
 /** Inside the 30 seconds that Kubernetes gives a pod. */
@@ -16,6 +17,7 @@ export async function run(options: { from?: string; role: string }): Promise<voi
   const log = createLogger(config.env);
   const roles = parseRoles(options.role);
   const service = await startService(config, { roles, from: options.from }, log);
+  optimiseLater();
   const stopRequested = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
   const channels = config.channels.map(({ id }) => id);
   log.info({ url: service.url, roles, channels }, "ongrid is running");
