@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { analyse } from "../../src/rca/analyse.ts";
 import { catalogue } from "../../src/rca/causes/catalogue.ts";
-import { contextFor } from "../../src/rca/collect/investigate.ts";
+import { investigate } from "../../src/rca/collect/investigate.ts";
+import { targetText } from "../../src/rca/subject.ts";
 import { connectCluster } from "../../src/sources/kubernetes/client.ts";
 import { liveSource } from "../../src/sources/kubernetes/source.ts";
 import { HOUR_MS, never, testApiServer } from "../history/fixture.ts";
@@ -27,12 +28,13 @@ async function ask(target: string) {
   ];
   for (const one of objects) api.apply(one);
   const source = liveSource(await connectCluster({ kubeconfig: api.kubeconfig }), { cluster: "test", hashKey: "key" });
-  const report = analyse(await contextFor(source, { target, sinceMs: HOUR_MS }, { signal: never }), catalogue);
+  const found = await investigate(source, { target, sinceMs: HOUR_MS }, { signal: never });
+  const report = "context" in found ? analyse(found.context, catalogue) : undefined;
   const lists = api.calls.filter(
     ({ verb, kind, query }) =>
       verb === "list" && kind === "Pod" && query.get("limit") !== "1" && !query.has("fieldSelector"),
   );
-  return { report, listed: [...new Set(lists.map(({ namespace }) => namespace ?? "all"))].join(" ") };
+  return { found, report, listed: [...new Set(lists.map(({ namespace }) => namespace ?? "all"))].join(" ") };
 }
 
 test.each([
@@ -53,6 +55,15 @@ test("a call leads into another namespace, and the report says whose callers wer
   expect(report.gaps.map(({ reason }) => reason).join()).toContain("callers outside shop, data");
 });
 
-test("a name that two namespaces have is still asked back", async () => {
-  await expect(ask("twin")).rejects.toThrow("could mean several things");
+test.each(["twin", "deploy/twin"])("%s is in two namespaces, and is asked back with no listing", async (target) => {
+  const { found, listed } = await ask(target);
+  expect(found.choices.map(targetText)).toEqual(["data/deployment/twin", "shop/deployment/twin"]);
+  expect(listed).toBe("");
+});
+
+test("a misspelt name is first looked for in the namespace that was typed", async () => {
+  expect((await ask("shop/twn")).found.nearest.map(targetText).slice(0, 2)).toEqual([
+    "shop/deployment/twin",
+    "data/deployment/twin",
+  ]);
 });

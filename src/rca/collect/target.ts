@@ -131,10 +131,11 @@ export async function resolveTarget(
 
   const remoteness = (subject: Subject): number =>
     subject.name.includes(name) || name.includes(subject.name) ? 1 : distance(name, subject.name);
+  const isWhereAsked = (subject: Subject): boolean => interpretations.some((one) => fits(one, subject));
   const subjects = distinct(known.map((top) => subjectOf(objectOf(top))));
   const workloads = new Set(subjects.flatMap((one) => (one.kind === "Service" ? [] : `${one.namespace}/${one.name}`)));
   const nearest = subjects
     .filter((one) => one.kind !== "Service" || !workloads.has(`${one.namespace}/${one.name}`))
-    .sort((a, b) => remoteness(a) - remoteness(b));
+    .sort((a, b) => remoteness(a) - remoteness(b) || Number(isWhereAsked(b)) - Number(isWhereAsked(a)));
   return { nearest: nearest.slice(0, 5) };
 }

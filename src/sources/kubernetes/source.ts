@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { failed, momentRead, objectsRead, unavailable } from "../../evidence/coverage.ts";
 import type { Origin } from "../../evidence/record.ts";
+import { recordObjectLazily } from "../../evidence/records.ts";
 import { objectOf } from "../../graph/gather.ts";
 import { handle, placeOfHandle } from "../../graph/relations.ts";
 import type { Source, View, ViewRequest } from "../../graph/source.ts";
@@ -9,7 +10,7 @@ import { snapshotReader } from "../../graph/stores/snapshot.ts";
 import { namesKind } from "../../kubernetes/kind-names.ts";
 import { replicasOf } from "../../kubernetes/workloads.ts";
 import type { ClusterClient } from "./client.ts";
-import { homeOf, isLarge } from "./home.ts";
+import { isLarge, type Whereabouts, whereaboutsOf } from "./home.ts";
 import { logCollector } from "./logs.ts";
 import { type LiveSnapshot, takeSnapshot } from "./snapshot.ts";
 
@@ -68,9 +69,14 @@ async function list(client: ClusterClient, origin: Origin, request: ViewRequest,
   const take: Take = (places) => takeSnapshot(client, origin, { target, namespaces: places }, signal);
   if (target === undefined || namespaces) return indexed(await take(namespaces));
   // Whatever fails here fails again in the whole listing, which tells of it.
-  const home = await isLarge(client, signal)
-    .then((is) => (is ? homeOf(client, target, signal) : undefined))
-    .catch(() => undefined);
+  const { home, rivals }: Whereabouts = await isLarge(client, signal)
+    .then((is) => (is ? whereaboutsOf(client, target, signal) : {}))
+    .catch(() => ({}));
+  // They are enough to ask back.
+  if (rivals) {
+    const states = rivals.map((object) => recordObjectLazily(origin, object, 0));
+    return widening({ at: client.now(), states, namespaces: [], extent: () => "unread", coverage: [] }, target, take);
+  }
   const near = home === undefined ? undefined : await take([home]);
   return near && isEnough(near, target) ? widening(near, target, take) : indexed(await take(undefined));
 }
