@@ -67,6 +67,7 @@ test("a long answer arrives whole, with characters that lie across its frames", 
 
 test.each<[string, Handler]>([
   ["its stream is cancelled", ({ stream }) => stream.destroy(Object.assign(new Error(), { code: "ABORT_ERR" }))],
+  ["its stream is reset with no error", ({ stream }) => stream.destroy()],
   ["its stream fails", ({ stream }) => stream.destroy(new Error("the kubelet went away"))],
   ["its connection is lost", (_request, _response, sockets) => sockets[0]?.destroy()],
   ["its session is cancelled", ({ stream }) => stream.session?.destroy(undefined, NGHTTP2_CANCEL)],
@@ -116,6 +117,24 @@ test("silent reads hold up no others, even where the server takes few at once", 
   expect(await client.text({ path: "/" }, never)).toBe("2.0");
   over.abort();
   expect((await silent).map(({ status }) => status)).toEqual(Array(3).fill("rejected"));
+});
+
+test("a log that is left half read is not reset, and the reads beside it go on", async () => {
+  const resets: number[] = [];
+  let finish = () => {};
+  const { client, sockets } = await serve((request, response, all) => {
+    if (request.url === "/next") return version(request, response, all);
+    request.stream.on("close", () => resets.push(request.stream.rstCode));
+    response.write("line\n".repeat(1_000_000));
+    if (request.url === "/beside") finish = () => response.end("last\n");
+  });
+  const beside = allOf(await client.stream({ path: "/beside" }, never));
+  for await (const _chunk of await client.stream({ path: "/left" }, never)) break;
+  expect(await client.text({ path: "/next" }, never)).toBe("2.0");
+  expect(resets).toEqual([]);
+  finish();
+  expect((await beside).length).toBe(5_000_005);
+  await expect.poll(() => sockets[0]?.destroyed).toBe(true);
 });
 
 test("a connection that gave no answer in time is not used again", async () => {

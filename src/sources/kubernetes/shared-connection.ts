@@ -1,10 +1,10 @@
 import { once } from "node:events";
-import type { IncomingHttpHeaders, OutgoingHttpHeaders } from "node:http";
+import type { IncomingHttpHeaders } from "node:http";
 import http2, { type ClientHttp2Session, type ClientHttp2Stream } from "node:http2";
 import { isIP } from "node:net";
+import { addAbortSignal, PassThrough } from "node:stream";
 import tls, { type TLSSocket } from "node:tls";
 import { urlToHttpOptions } from "node:url";
-import pTimeout from "p-timeout";
 import { IDLE_MS } from "./agents.ts";
 import type { Credentials } from "./credentials.ts";
 
@@ -31,10 +31,20 @@ interface Connection {
 const MiB = 2 ** 20;
 const USUAL_STREAMS = 100;
 
-/** Node ends a stream that was reset, or whose connection was lost, as if it were whole. */
-async function* whole(stream: ClientHttp2Stream): AsyncGenerator<Buffer> {
-  yield* stream;
-  if (stream.rstCode) throw new Error("the answer was cut short");
+/** Node ends a stream that was reset, or whose connection was lost, as if it were whole. But it closes it first. */
+function pipeIfWhole(stream: ClientHttp2Stream, body: PassThrough): void {
+  const push = stream.push.bind(stream);
+  let isWhole = false;
+  stream.push = (chunk) => {
+    if (chunk === null && !stream.closed) isWhole = true;
+    return push(chunk);
+  };
+  const end = (): void => {
+    if (body.writableEnded) return;
+    if (isWhole && stream.readableEnded) body.end();
+    else body.destroy(new Error("the answer was cut short"));
+  };
+  stream.on("end", end).on("close", end).on("error", end).pipe(body, { end: false });
 }
 
 /** A question's hundreds of reads share one HTTP/2 connection, since a handshake costs both ends more than a read. */
@@ -87,33 +97,33 @@ export function sharedConnection(server: URL): SharedGet {
 
   function release(connection: Connection): void {
     if (--connection.reads > 0) return;
-    if (connection.isRetired || !connection.socket.alpnProtocol) retire(connection);
+    if (connection.isRetired) retire(connection);
     else connection.socket.unref();
   }
 
   return async (url, options, signal) => {
     if (!isSpoken) return undefined;
     const connection = take(options);
-    let stream: ClientHttp2Stream | undefined;
-    try {
-      const session = await pTimeout(connection.session, { milliseconds: Number.POSITIVE_INFINITY, signal });
-      const asked: OutgoingHttpHeaders = { ...options.headers, ":path": url.pathname + url.search };
-      stream = session?.request(asked, { signal });
-    } catch {
-      signal.throwIfAborted();
-    } finally {
-      if (stream) stream.once("close", () => release(connection));
-      else release(connection);
-    }
-    const sent = stream;
+    const body = addAbortSignal(signal, new PassThrough());
     const answer = await new Promise<Answer | undefined>((resolve) => {
-      const fail = (): void => resolve(undefined);
-      if (!sent) return fail();
-      sent.on("error", fail).on("close", fail).on("end", fail);
-      sent.on("response", (headers) => resolve({ status: headers[":status"] ?? 0, headers, body: whole(sent) }));
+      body
+        .on("error", () => undefined)
+        .on("close", () => {
+          // A stream that is left is not reset, but goes with its connection. Node 24 counts the frames that follow a
+          // reset as an attack, and then falls silent on every stream.
+          if (!body.writableFinished) retire(connection);
+          release(connection);
+          resolve(undefined);
+        });
+      const send = (session: ClientHttp2Session | undefined): void => {
+        if (!session || body.destroyed) throw new Error("there is no connection");
+        const stream = session.request({ ...options.headers, ":path": url.pathname + url.search });
+        stream.on("response", (headers) => resolve({ status: headers[":status"] ?? 0, headers, body }));
+        pipeIfWhole(stream, body);
+      };
+      connection.session.then(send).catch(() => body.destroy());
     });
-    if (!answer) retire(connection);
-    if (!answer) signal.throwIfAborted();
+    signal.throwIfAborted();
     return answer;
   };
 }
