@@ -1,15 +1,19 @@
 // npm run bench [-- WORD...]: prints the tables of docs/performance.md. Words choose parts, and narrow them.
 import { cpus, loadavg } from "node:os";
 import { benchAnswers } from "./history/answers.ts";
+import { benchButtons } from "./history/buttons.ts";
 import { benchFortnight } from "./history/fortnight.ts";
 import { benchHistory } from "./history/history.ts";
 import { benchKinds } from "./history/kinds.ts";
+import { benchTools } from "./history/tools.ts";
 import { benchLogs } from "./logs/logs.ts";
 import { benchStorm } from "./storm/storm.ts";
 
 /** Each gives a table's head, and then its rows. */
 const parts: Record<string, (words: string[]) => AsyncGenerator<string[]>> = {
   answers: benchAnswers,
+  buttons: benchButtons,
+  tools: benchTools,
   history: benchHistory,
   fortnight: benchFortnight,
   kinds: benchKinds,

@@ -2,15 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { median } from "simple-statistics";
 import type { PostedMessage } from "../../src/playground/slack/workspace.ts";
 import { ASKER, CHANNEL, type RunningBot } from "./bot.ts";
-import { fillCluster } from "./cluster.ts";
-import { openStage, required, untilSettled, untilWatched } from "./stage.ts";
+import { onClusters } from "./on-clusters.ts";
 
-/** Pods, and one in how many workloads is broken. `lab` is the real one, as `big-cluster` leaves it. */
-const CLUSTERS = { small: [200, 20], large: [10_000, 20], broken: [10_000, 1], lab: [0, 0] } as const;
 const TRIES = 5;
 /** Slack's rate limits must not be what is measured. */
 const PAUSE_MS = 1300;
-const PATIENCE_MS = 120_000;
+export const PATIENCE_MS = 120_000;
 
 /** A command, a mention in the last report's thread, or a button of that report. */
 const GESTURES = [
@@ -30,7 +27,7 @@ const GESTURES = [
   "Run again",
 ];
 
-async function answerTo(
+export async function answerTo(
   { slack, workspace }: RunningBot,
   gesture: string,
   report?: PostedMessage,
@@ -44,46 +41,38 @@ async function answerTo(
   const before = workspace.messages.length;
   const isAnswer = ({ text, files }: PostedMessage): boolean => files.length === 0 && !text.includes("Looking at");
   await slack.deliver(envelope);
-  return workspace.until(() => workspace.messages.slice(before).find(isAnswer), AbortSignal.timeout(PATIENCE_MS));
+  const answer = await workspace.until(
+    () => workspace.messages.slice(before).find(isAnswer),
+    AbortSignal.timeout(PATIENCE_MS),
+  );
+  if (/could not|cannot propose|found nothing|did not understand/.test(answer.text))
+    throw new Error(`${gesture} got: ${answer.text}`);
+  return answer;
 }
 
-async function measure(pods: number, brokenOneIn: number, gestures: string[]): Promise<string[]> {
-  const { api, startBot, close } = await openStage(pods > 0 ? undefined : required("KUBE_LAB_KUBECONFIG"));
-  try {
-    if (pods > 0) fillCluster(api, pods, brokenOneIn);
-    const bot = await startBot("embedded");
-    await (pods > 0 ? untilWatched(bot, 0) : untilSettled(bot));
-    await answerTo(bot, GESTURES[0] ?? "");
-    const cells: string[] = [];
-    for (const gesture of gestures) {
-      const report = await answerTo(bot, GESTURES[0] ?? "");
-      if (!report.text.includes("Confirmed")) throw new Error(`the planted fault ended as: ${report.text}`);
+async function measure(bot: RunningBot, gestures: string[]): Promise<string[]> {
+  await answerTo(bot, GESTURES[0] ?? "");
+  const cells: string[] = [];
+  for (const gesture of gestures) {
+    const report = await answerTo(bot, GESTURES[0] ?? "");
+    if (!report.text.includes("Confirmed")) throw new Error(`the planted fault ended as: ${report.text}`);
+    await sleep(PAUSE_MS);
+    bot.longestStall();
+    const times: number[] = [];
+    while (times.length < TRIES && (times[0] ?? 0) < 5000) {
+      const askedAt = performance.now();
+      await answerTo(bot, gesture, report);
+      times.push(performance.now() - askedAt);
       await sleep(PAUSE_MS);
-      bot.longestStall();
-      const times: number[] = [];
-      while (times.length < TRIES && (times[0] ?? 0) < 5000) {
-        const askedAt = performance.now();
-        const { text } = await answerTo(bot, gesture, report);
-        if (/could not|found nothing|did not understand/.test(text)) throw new Error(`${gesture} got: ${text}`);
-        times.push(performance.now() - askedAt);
-        await sleep(PAUSE_MS);
-      }
-      cells.push(`${Math.round(median(times))} ms (${bot.longestStall()})`);
     }
-    return [...cells, `${Math.round(await bot.peakMegabytes())} MB`];
-  } finally {
-    await close();
+    await bot.untilIdle();
+    cells.push(`${Math.round(median(times))} ms (${bot.longestStall()})`);
   }
+  return cells;
 }
 
-/** From each gesture to its answer in Slack, and in brackets the longest stall. Words choose clusters, or the first N gestures. */
-export async function* benchAnswers(words: string[]): AsyncGenerator<string[]> {
-  const named = Object.entries(CLUSTERS).filter(([name]) => words.includes(name));
-  const clusters = named.length > 0 ? named : Object.entries(CLUSTERS).filter(([name]) => name !== "lab");
+/** From each gesture to its answer in Slack. A number among the words takes only the first so many gestures. */
+export function benchAnswers(words: string[]): AsyncGenerator<string[]> {
   const gestures = GESTURES.slice(0, Number(words.find(Number) ?? GESTURES.length));
-  const columns: string[][] = [];
-  for (const [, [pods, brokenOneIn]] of clusters) columns.push(await measure(pods, brokenOneIn, gestures));
-  yield ["Gesture", ...clusters.map(([name]) => name)];
-  for (const [row, name] of [...gestures, "Peak memory"].entries())
-    yield [name, ...columns.map((cells) => cells[row] ?? "")];
+  return onClusters(words, gestures, (bot) => measure(bot, gestures));
 }

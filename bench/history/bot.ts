@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { type StandIn, startStandIn } from "../../src/playground/slack/stand-in.ts";
 import { Workspace } from "../../src/playground/slack/workspace.ts";
@@ -28,6 +29,8 @@ export interface RunningBot {
   longestStall(): number;
   /** The processor time that it has used, which a busy machine does not stretch. */
   cpuMs(): Promise<number>;
+  /** Until it has all but stopped computing, as when its files have gone out. */
+  untilIdle(): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -37,7 +40,7 @@ export async function startBot(
   { args = [], channels = [CHANNEL] }: { args?: string[]; channels?: string[] } = {},
 ): Promise<RunningBot> {
   const workspace = new Workspace(
-    [ASKER],
+    [ASKER, { id: "UAPPROVER", name: "approver" }],
     channels.map((id) => ({ id, name: id.toLowerCase() })),
   );
   const slack = await startStandIn(workspace);
@@ -89,6 +92,16 @@ export async function startBot(
       Number(/VmHWM:\s*(\d+)/.exec(await readFile(`/proc/${child.pid}/status`, "utf8"))?.[1]) * 1024e-6,
     longestStall: () => Math.max(0, ...stalls.splice(0)),
     cpuMs: async () => Number((await readFile(`/proc/${child.pid}/schedstat`, "utf8")).split(" ")[0]) / 1e6,
+    async untilIdle() {
+      const ticks = async (): Promise<number> => {
+        const [user, system] = (await readFile(`/proc/${child.pid}/stat`, "utf8")).split(" ").slice(13);
+        return Number(user) + Number(system);
+      };
+      for (let before = await ticks(); ; before = await ticks()) {
+        await sleep(1000);
+        if ((await ticks()) - before < 15) return;
+      }
+    },
     async stop() {
       child.kill();
       await exited;

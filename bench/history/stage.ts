@@ -14,7 +14,7 @@ const SETTLED_MS = 20_000;
 /** A stand-in for the API server, and a bot that watches it. */
 export interface Stage {
   api: ApiServer;
-  startBot(store: "embedded" | "Postgres" | "Neo4j"): Promise<RunningBot>;
+  startBot(store: "embedded" | "Postgres" | "Neo4j", variables?: Record<string, string>): Promise<RunningBot>;
   close(): Promise<void>;
 }
 
@@ -54,15 +54,18 @@ export async function openStage(kubeconfig?: string): Promise<Stage> {
   const undo: (() => Promise<unknown>)[] = [() => rm(folder, { recursive: true }), api.stop];
   return {
     api,
-    async startBot(store) {
+    async startBot(store, variables) {
       const name = `bench_${randomUUID().slice(0, 8)}`;
       const env: Record<string, string> = {
+        ...variables,
         ONGRID_DATA_DIR: join(folder, "data"),
         ONGRID_CONFIG: join(folder, "ongrid.yaml"),
       };
       await writeFile(
         env.ONGRID_CONFIG,
         JSON.stringify({
+          // So that a fix can be proposed. Nobody approves one.
+          approvals: process.env.ONGRID_BENCH_CLI ? undefined : { approvers: ["UAPPROVER"], limits: ["team-0"] },
           clusters: [
             kubeconfig ? { name, context: "lab", kubeconfig } : { name, context: "test", kubeconfig: api.kubeconfig },
           ],

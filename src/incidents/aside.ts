@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import pLimit from "p-limit";
+import pTimeout from "p-timeout";
 import type { FrozenContext } from "../rca/context.ts";
 import { pack } from "../rca/context-packing.ts";
 import { type contextTasks, runTask, type TaskName } from "./context-tasks.ts";
@@ -14,12 +15,21 @@ const THREAD = new URL("../../dist/aside-thread.js", import.meta.url);
 const MOST_RECORDS_IN_PLACE = 300;
 /** Questions come in runs, and a thread takes longer to start than to judge a namespace. */
 const KEPT_MS = 30_000;
+const TASK_WITHIN_MS = 120_000;
 const oneAtATime = pLimit(1);
 let idle: { worker: Worker; ending: NodeJS.Timeout } | undefined;
 
+/** An error during a task is that task's. Any other ends the thread alone. */
+function startWorker(): Worker {
+  const worker = new Worker(THREAD, { execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 6 } });
+  return worker.on("error", () => {
+    if (idle?.worker === worker) idle = undefined;
+  });
+}
+
 function takeWorker(): Worker {
   clearTimeout(idle?.ending);
-  const worker = idle?.worker ?? new Worker(THREAD, { execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 6 } });
+  const worker = idle?.worker ?? startWorker();
   idle = undefined;
   worker.ref();
   return worker;
@@ -27,7 +37,7 @@ function takeWorker(): Worker {
 
 function release(worker: Worker): void {
   const end = (): void => {
-    idle = undefined;
+    if (idle?.worker === worker) idle = undefined;
     void worker.terminate();
   };
   worker.unref();
@@ -48,7 +58,8 @@ export async function aside<Name extends TaskName>(
     const worker = takeWorker();
     try {
       worker.postMessage({ name, bytes, args: JSON.stringify(args) });
-      const [answer] = await once(worker, "message", { signal });
+      const late = { milliseconds: TASK_WITHIN_MS, message: "judging the evidence took too long" };
+      const [answer] = await pTimeout(once(worker, "message", { signal }), late);
       release(worker);
       return JSON.parse(answer).result;
     } catch (error) {

@@ -7,6 +7,7 @@ import type { Report } from "../rca/report/report.ts";
 import { reportText } from "../rca/report/text.ts";
 import { citedRecordsText } from "../rca/report/whole-records.ts";
 import { baselineIn } from "./baseline.ts";
+import { type Correction, exportCase } from "./exported-case.ts";
 
 /** What the gate said of a hypothesis, with its reasons for a refusal or the check that ruled it out. */
 export interface Ruling extends Pick<Judgement, "status" | "hypothesis"> {
@@ -29,6 +30,10 @@ export const contextTasks = {
     `${reportText(report, Number.POSITIVE_INFINITY)}\n\n${await citedRecordsText(report, context)}`,
   drawings: async (context: FrozenContext, report: Report, timeZone: string): Promise<Drawing[]> =>
     (await import("../rca/report/pictures/pictures.ts")).drawingsOf(report, context, timeZone),
+  caseZip(context: FrozenContext, report: Report, correction: Correction): { name: string; base64: string } {
+    const { name, zip } = exportCase(context, report, correction);
+    return { name, base64: zip.toString("base64") };
+  },
 };
 
 export type TaskName = keyof typeof contextTasks;

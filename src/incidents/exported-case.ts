@@ -4,8 +4,17 @@ import type { FrozenContext } from "../rca/context.ts";
 import { serialiseContext } from "../rca/context-file.ts";
 import type { Report } from "../rca/report/report.ts";
 import { targetText } from "../rca/subject.ts";
-import { type Correction, NOTHING_WAS_WRONG } from "./feedback.ts";
 import { recordingFiles } from "./recording-files.ts";
+
+/** `cause` is the id of one, or this. */
+export const NOTHING_WAS_WRONG = "none";
+
+export interface Correction {
+  cause?: string;
+  /** The name of what was at fault. */
+  subject?: string;
+  note?: string;
+}
 
 /** No finding has it, so until someone names the real cause every answer to the case counts as wrong. */
 const UNKNOWN = "unknown";
@@ -15,7 +24,7 @@ export function exportCase(
   context: FrozenContext,
   report: Report,
   { cause = UNKNOWN, subject, note }: Correction,
-): { name: string; zip(): Buffer } {
+): { name: string; zip: Buffer } {
   const id = `c-${context.hash.slice(0, 8)}`;
   const fault = {
     causes: [cause],
@@ -26,10 +35,8 @@ export function exportCase(
   const label = { expect: cause === NOTHING_WAS_WRONG ? [] : [fault], target, since, note, reported: report.headline };
   const labels = `${JSON.stringify({ [id]: label }, undefined, 2)}\n`;
   const name = `case-${hash("sha256", labels).slice(0, 8)}`;
-  const zip = (): Buffer => {
-    const files = [...recordingFiles(context), ["context.json", serialiseContext(context)] as const];
-    const entries = files.map(([path, text]) => [`${name}/${id}/${path}`, Buffer.from(text)]);
-    return Buffer.from(zipSync({ [`${name}/labels.json`]: Buffer.from(labels), ...Object.fromEntries(entries) }));
-  };
+  const files = [...recordingFiles(context), ["context.json", serialiseContext(context)] as const];
+  const entries = files.map(([path, text]) => [`${name}/${id}/${path}`, Buffer.from(text)]);
+  const zip = Buffer.from(zipSync({ [`${name}/labels.json`]: Buffer.from(labels), ...Object.fromEntries(entries) }));
   return { name, zip };
 }

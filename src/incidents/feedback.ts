@@ -1,17 +1,8 @@
 import type { Queryable } from "../database/database.ts";
 import { refreshMessage } from "../jobs/outbox.ts";
 import { refreshCardsOf } from "./actions.ts";
+import { type Correction, NOTHING_WAS_WRONG } from "./exported-case.ts";
 import { requestMessage } from "./requests.ts";
-
-/** `cause` is the id of one, or this. */
-export const NOTHING_WAS_WRONG = "none";
-
-export interface Correction {
-  cause?: string;
-  /** The name of what was at fault. */
-  subject?: string;
-  note?: string;
-}
 
 export interface Feedback {
   givenBy: string;

@@ -29,7 +29,7 @@ export async function parseLines(all: string[]): Promise<FrozenContext> {
   if (!head.endsWith(RECORDS_BEGIN)) return parseContext(all.join("\n"));
   const { hash: claimed, ...fields } = JSON.parse(`${head}]}`);
   const texts = lines.slice(0, -2).flatMap((line) => (line.endsWith(",") ? line.slice(0, -1) : line || []));
-  if (fields.format !== format || hashOf(fields, texts) !== claimed) return parseContext(all.join("\n"));
+  if (fields.format !== format || (await hashOf(fields, texts)) !== claimed) return parseContext(all.join("\n"));
   return withRecordTexts(
     { hash: claimed, ...fields, records: await mapInTurns(texts, (text) => JSON.parse(text)) },
     texts,

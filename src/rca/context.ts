@@ -66,49 +66,41 @@ export function recordTextsOf(context: FrozenContext): string[] {
 }
 
 /** Of the canonical JSON of all but the hash itself, which need not be put together for that. */
-export function hashOf(fields: object, records: string[]): string {
+export async function hashOf(fields: object, records: string[]): Promise<string> {
   const around = (side: (key: string) => boolean): string =>
     canonicalJson(Object.fromEntries(Object.entries(fields).filter(([key]) => side(key)))).slice(1, -1);
   const hash = createHash("sha256").update(`{${around((key) => key < "records")},"records":[`);
-  for (const [index, text] of records.entries()) hash.update(index > 0 ? `,${text}` : text);
+  await mapInTurns(records.entries(), ([index, text]) => hash.update(index > 0 ? `,${text}` : text));
   return hash.update(`],${around((key) => key > "records")}}`).digest("hex");
 }
 
-interface Numbering {
-  /** Gives the record in its canonical key order, so that a context reads the same once stored. */
-  number(record: Evidence): Numbered<Evidence>;
-  end(records: Numbered<Evidence>[]): FrozenContext;
-}
-
-/** `texts` are those of the first records, where they are numbered already. */
-function numbering(
-  { records: _records, ...parts }: Parts,
-  kept: (string | undefined)[],
-  texts: string[] = [],
-): Numbering {
-  let last = parts.lastNumber ?? kept.length;
-  return {
-    number(record) {
-      const text = canonicalJson({ ...record, ref: kept[texts.length] ?? `E${++last}` });
-      texts.push(text);
-      return JSON.parse(text);
-    },
-    end(records) {
-      const fields = JSON.parse(canonicalJson({ ...parts, format, records: [], lastNumber: parts.lastNumber && last }));
-      return withRecordTexts({ hash: hashOf(fields, texts), ...fields, records }, texts);
-    },
-  };
-}
-
-/** Numbers the records in the order given, but for those whose number is `kept`. */
-export async function freeze(parts: Parts, kept: (string | undefined)[] = []): Promise<FrozenContext> {
-  const { number, end } = numbering(parts, kept);
-  return end(await mapInTurns(parts.records, number));
+/**
+ * Numbers the records in the order given, but for those whose number is `kept`, and puts them after any of `base`.
+ * Each comes out in its canonical key order, so that a context reads the same once stored.
+ */
+export async function freeze(
+  { records: given, ...parts }: Parts,
+  kept: (string | undefined)[] = [],
+  base?: FrozenContext,
+): Promise<FrozenContext> {
+  let last = parts.lastNumber ?? base?.records.length ?? kept.length;
+  const texts = await mapInTurns(given.entries(), ([index, record]) =>
+    canonicalJson({ ...record, ref: kept[index] ?? `E${++last}` }),
+  );
+  const records = [...(base?.records ?? []), ...(await mapInTurns(texts, (text) => JSON.parse(text)))];
+  const fields = JSON.parse(canonicalJson({ ...parts, format, records: [], lastNumber: parts.lastNumber && last }));
+  const all = base ? [...recordTextsOf(base), ...texts] : texts;
+  return withRecordTexts({ hash: await hashOf(fields, all), ...fields, records }, all);
 }
 
 /** A new context in which every E-number means what it did. A read that was made again replaces its earlier outcome. */
-export function extend(context: FrozenContext, more: Collected, rules: string): FrozenContext {
-  const { hash: parent, original: _original, ...parts } = context;
+export async function extend(
+  context: FrozenContext,
+  more: Collected,
+  rules: string,
+  parent = context.hash,
+): Promise<FrozenContext> {
+  const { hash: _hash, original: _original, ...parts } = context;
   const recordKey = ({ id, from, to }: Evidence): string => `${id} ${from} ${to}`;
   const known = new Set(context.records.map(recordKey));
   const added = new Map(more.records.map((record) => [recordKey(record), record]));
@@ -117,11 +109,7 @@ export function extend(context: FrozenContext, more: Collected, rules: string): 
   const repeated = new Set(more.coverage.map(readKey));
   const records = [...added].flatMap(([key, record]) => (known.has(key) ? [] : record));
   const coverage = [...context.coverage.filter((read) => !repeated.has(readKey(read))), ...more.coverage];
-  const kept = context.records.map(({ ref }) => ref);
-  const { number, end } = numbering({ ...parts, rules, extends: parent, records, coverage }, kept, [
-    ...recordTextsOf(context),
-  ]);
-  return end([...context.records, ...records.map(number)]);
+  return freeze({ ...parts, rules, extends: parent, records, coverage }, [], context);
 }
 
 /**

@@ -146,6 +146,7 @@ async function upload(slack: Slack, { name, title, altText, content, ...file }: 
     headers: { "content-length": String(length) },
     body: Readable.from(chunks),
     duplex: "half",
+    redirect: "manual",
     signal: AbortSignal.timeout(6 * SLACK_TIMEOUT_MS),
   });
   await response.body?.cancel();

@@ -43,8 +43,15 @@ export function cast(parts: Record<string, (Reply | Script)[]>): Script {
   };
 }
 
-/** A Messages API on loopback. The test fails if it was sent a request that the real one documents as invalid. */
+/** The test fails if it was sent a request that the real API documents as invalid. */
 export async function startMessagesServer(script: Script) {
+  const server = await serveMessages(script);
+  onTestFinished(() => expect(server.close()).toEqual([]));
+  return server;
+}
+
+/** A Messages API on loopback. */
+export async function serveMessages(script: Script) {
   const requests: ScriptedRequest[] = [];
   const faults: string[] = [];
   const cachedPrefixes = new Set<string>();
@@ -106,17 +113,17 @@ export async function startMessagesServer(script: Script) {
     response.end(JSON.stringify(body));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => {
-    server.closeAllConnections();
-    server.close();
-    expect(faults).toEqual([]);
-  });
 
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return {
     url,
     env: { ANTHROPIC_API_KEY: API_KEY, ANTHROPIC_BASE_URL: url },
     requests,
+    /** Gives what was wrong with the requests. */
+    close() {
+      server.close().closeAllConnections();
+      return faults;
+    },
     /** Requests whose client is still waiting. */
     unanswered: () => unanswered,
     from: (persona: string) => requests.filter((seen) => seen.persona === persona),

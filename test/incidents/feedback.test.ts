@@ -81,7 +81,7 @@ test.each(["bad-rollout", "healthy", "misleading-log", "service-selector", "thre
     const context = await freezeCase({ id: name, folder: example(name), since: "1h", expect: [] });
     const report = analyse(context, catalogue);
     const exported = exportCase(context, report, { cause: "none" });
-    const one = await unpack(exported.name, exported.zip());
+    const one = await unpack(exported.name, exported.zip);
     expect(one.expect).toEqual([]);
     const frozenAgain = await freezeCase(one);
     expect(told(analyse(frozenAgain, catalogue))).toEqual(told(report));

@@ -34,7 +34,7 @@ test("the manual's way from Wrong to right", { timeout: 180_000 }, async () => {
     files: logOf(pay.at(-1), "FATAL licence A7 has lapsed"),
   });
   const { name, zip } = exportCase(context, report, { cause: "shop.licence", subject: "pay" });
-  for (const [path, content] of Object.entries(unzipSync(zip()))) write(path, content);
+  for (const [path, content] of Object.entries(unzipSync(zip))) write(path, content);
   expect(await ongrid(["eval", name])).toMatchObject({ status: 1, stdout: expect.stringContaining("workload.crash") });
 
   write("ongrid.yaml", settings[1]);

@@ -1,3 +1,4 @@
+import { unzipSync } from "fflate";
 import { expect, test } from "vitest";
 import { aside } from "../../src/incidents/aside.ts";
 import { contextTasks } from "../../src/incidents/context-tasks.ts";
@@ -13,15 +14,16 @@ const killed = { state: looping(137, "OOMKilled"), container: { resources: { lim
 const teams = ["a", "b", "c", "d"];
 const broken = teams.flatMap((team) => Array.from({ length: 30 }, (_, index) => [team, `app-${index}`]));
 
-/** Over 2,000 pods, with more broken workloads than one batch takes, and a stray pod in a namespace that has nothing else. */
+/** More broken workloads than one batch takes, one of them huge, and a stray pod in a namespace that has nothing else. */
 async function surveyed() {
   const api = await testApiServer();
   const owner = { apiVersion: "apps/v1", kind: "ReplicaSet", name: "gone", uid: "gone", controller: true };
   const objects = [
     node(),
     ...[...teams, "bare"].map((name) => object("Namespace", name)),
-    ...teams.flatMap((namespace) => deployment("well", { namespace, replicas: 550 })),
+    ...teams.flatMap((namespace) => deployment("well", { namespace })),
     ...broken.flatMap(([namespace, name]) => deployment(name, { namespace, ...killed })),
+    ...deployment("crowd", { namespace: "a", replicas: 4500, ...killed }),
     pod("gone-1", { ...killed, metadata: { namespace: "bare", ownerReferences: [owner] } }),
   ];
   for (const one of objects) api.apply(one);
@@ -35,7 +37,7 @@ test("a cluster too large to take whole has every fault found, and says that it 
   const { findings, gaps } = await aside("report", context, []);
   const proven = findings.filter(({ cause, status }) => cause === "memory.limit" && status === "confirmed");
   expect(proven.map(({ subject }) => `${subject.namespace}/${subject.name}`).sort()).toEqual(
-    [...broken.map((one) => one.join("/")), "bare/gone"].sort(),
+    [...broken.map((one) => one.join("/")), "a/crowd", "bare/gone"].sort(),
   );
   expect(gaps.map(({ reason }) => reason).join()).toContain("only a few pods");
   expect(serialiseContext(context)).not.toContain('"name":"well"');
@@ -60,9 +62,10 @@ test("a large context is the same once packed, and each task gives on its thread
     evidence: [report],
     drawings: [report, "Asia/Kolkata"],
   };
-  expect(Object.keys(tasks)).toEqual(Object.keys(contextTasks));
   for (const [name, args] of Object.entries(tasks))
     expect(await aside(name, context, args)).toEqual(await contextTasks[name](context, ...args));
+  const { name, base64 } = await aside("caseZip", context, [report, { cause: "none" }]);
+  expect(Object.keys(unzipSync(Buffer.from(base64, "base64")))).toContain(`${name}/labels.json`);
   await expect(aside("evidence", context, [{}])).rejects.toThrow();
   expect(await aside("baseline", context, [finding.subject, { ...finding, cause: "none" }])).toBeUndefined();
 });

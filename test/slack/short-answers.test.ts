@@ -74,7 +74,7 @@ test("a chart is drawn from the subject's series", async () => {
 test("an E-number means one record through a thread, and the renumbered context replays", async () => {
   const node = await numberedAfter(await look("node-1"), pricing);
   const again = await numberedAfter(pricing, node);
-  const extended = extend(node, { records: pricing.records, coverage: [] }, "");
+  const extended = await extend(node, { records: pricing.records, coverage: [] }, "");
   for (const thread of [
     [pricing, node, again],
     [pricing, node, extended],

@@ -38,13 +38,13 @@ test("a context of format 1 keeps its hash, its E-numbers and its text, and give
   );
 });
 
-test("extended, it keeps every E-number, takes a record once, and is a context of today", () => {
+test("extended, it keeps every E-number, takes a record once, and is a context of today", async () => {
   const old = parseContext(body);
   const note = recordText(old.cluster, "ongrid", { title: "note", text: "seen later" }, old.window.to, 100);
   const { ref: _ref, ...known } = old.records[0];
   const again = failed(unitsRead("node-1"), "timed out");
   const more = { records: [known, note, note], coverage: [again, failed(kernelRead("loki", "node-1"), "down")] };
-  const context = parseContext(serialiseContext(extend(old, more, "today")));
+  const context = parseContext(serialiseContext(await extend(old, more, "today")));
   expect(context).toMatchObject({ extends: old.hash, rules: "today" });
   expect(context.records).toEqual([...old.records, { ...note, ref: `E${old.records.length + 1}` }]);
   expect(context.coverage.filter(({ topic }) => topic.type === "units")).toEqual([again]);

@@ -1,5 +1,7 @@
+import pLimit from "p-limit";
 import { type Collected, type Coverage, isGap } from "../../evidence/coverage.ts";
 import { canonicalJson, type Evidence, hasContent, type Window } from "../../evidence/record.ts";
+import { mapInTurns } from "../../evidence/turns.ts";
 import { extend, type FrozenContext } from "../../rca/context.ts";
 import { rulesVersion } from "../../rca/rules-version.ts";
 import type { Ledger } from "../ledger.ts";
@@ -9,7 +11,7 @@ export interface Inquiry {
   /** The first one until something is added, and then one that extends the first. */
   context(): FrozenContext;
   /** Takes a read whole, so that a model cannot choose what the refuters see. */
-  take(read: Collected & { window: Window }): void;
+  take(read: Collected & { window: Window }): Promise<void>;
   ledger: Ledger;
 }
 
@@ -49,14 +51,18 @@ function isNews(read: Coverage, context: FrozenContext, held: Set<string>): bool
 
 export function openInquiry(first: FrozenContext): Inquiry {
   let context = first;
-  const added: Evidence[] = [];
-  const reads = new Map<string, Coverage>();
+  // A model may call several tools at once.
+  const inTurn = pLimit(1);
 
-  function add({ records, coverage }: Collected): void {
-    if (records.length + coverage.length === 0) return;
-    for (const record of records) added.push(record);
-    for (const read of coverage) reads.set(canonicalJson([read.source, read.topic, read.what, read.namespace]), read);
-    context = extend(first, { records: added, coverage: [...reads.values()] }, rulesVersion());
+  async function add(more: Collected): Promise<void> {
+    if (more.records.length + more.coverage.length > 0)
+      context = await extend(context, more, rulesVersion(), first.hash);
+  }
+
+  async function addNews({ records, coverage }: Collected): Promise<void> {
+    const held = new Set(await mapInTurns(context.records, readingOf));
+    const unheld = await mapInTurns(records, (record) => (held.has(readingOf(record)) ? [] : [record]));
+    await add({ records: unheld.flat(), coverage: coverage.filter((read) => isNews(read, context, held)) });
   }
 
   const numberOf = ({ id, from }: Evidence): string | undefined =>
@@ -64,20 +70,15 @@ export function openInquiry(first: FrozenContext): Inquiry {
 
   return {
     context: () => context,
-    take({ window, records, coverage }) {
+    async take({ window, ...read }) {
       // Checks count and date within one window. Of any other, only the text that a tool shows is kept.
-      if (window.from !== first.window.from || window.to !== first.window.to) return;
-      const held = new Set(context.records.map(readingOf));
-      add({
-        records: records.filter((record) => !held.has(readingOf(record))),
-        coverage: coverage.filter((read) => isNews(read, context, held)),
-      });
+      if (window.from === first.window.from && window.to === first.window.to) await inTurn(addNews, read);
     },
     ledger: {
       async add(records) {
         // It was read after the window, and is about it.
         const dated = records.map((record) => ({ ...record, from: Math.min(record.from, first.window.to) }));
-        add({ records: dated, coverage: [] });
+        await inTurn(add, { records: dated, coverage: [] });
         return dated.map((record) => ({ ...record, ref: numberOf(record) ?? "" }));
       },
       find: async (refs) => context.records.filter(hasContent("text")).filter(({ ref }) => refs.includes(ref)),

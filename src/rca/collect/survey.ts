@@ -96,7 +96,12 @@ function withPossibleSigns(tops: State[], at: number): State[] {
 }
 
 /** For a scope too large to take whole: takes a few pods of each workload that shows a sign, and what it calls. */
-export async function survey(slice: Slice, view: View, places: Place[], tops: State[], warned: State[]): Promise<void> {
+export async function survey(whole: Slice, view: View, places: Place[], tops: State[], warned: State[]): Promise<void> {
+  // A lookup's usual limit grows with what is asked for, and in a small batch one large workload would crowd out the rest.
+  const slice: Slice = {
+    ...whole,
+    find: (direction, handles, what) => whole.find(direction, handles, what, mostStates),
+  };
   const workloads = latestStates(workloadsOnly(tops));
   const byPlace = groupBy(workloads, (state) => objectOf(state).metadata.namespace);
   const failing = await inBatches(
@@ -107,7 +112,8 @@ export async function survey(slice: Slice, view: View, places: Place[], tops: St
   );
   const suspects = [...failing, ...warned, ...withPossibleSigns(tops, view.at)];
   const distinct = latestStates(workloadsOnly(suspects)).length;
-  slice.podsEach = Math.max(fewestPodsEach, Math.floor(mostPodsTakenWhole / Math.max(1, distinct)));
+  whole.podsEach = Math.max(fewestPodsEach, Math.floor(mostPodsTakenWhole / Math.max(1, distinct)));
+  slice.podsEach = whole.podsEach;
   const isService = (state: State): boolean => objectOf(state).kind === "Service";
   const behind = await byObject(suspects.filter(isService), (some) => workloadsBehind(slice, some));
   const called = new Set<string>();

@@ -2,16 +2,10 @@ import { z } from "zod";
 import type { Queryable } from "../../database/database.ts";
 import { groupBy } from "../../evidence/group-by.ts";
 import { shorten } from "../../evidence/redact/text.ts";
+import { aside } from "../../incidents/aside.ts";
 import { readContext } from "../../incidents/contexts.ts";
-import { exportCase } from "../../incidents/exported-case.ts";
-import {
-  type Correction,
-  correctionText,
-  type Feedback,
-  feedbackOn,
-  NOTHING_WAS_WRONG,
-  saveFeedback,
-} from "../../incidents/feedback.ts";
+import { type Correction, NOTHING_WAS_WRONG } from "../../incidents/exported-case.ts";
+import { correctionText, type Feedback, feedbackOn, saveFeedback } from "../../incidents/feedback.ts";
 import type { RcaRequest } from "../../incidents/requests.ts";
 import { deliverSoon } from "../../jobs/outbox.ts";
 import type { Declarations } from "../../kubernetes/declarations.ts";
@@ -91,9 +85,10 @@ export async function feedbackExtras(db: Queryable, request: RcaRequest, report:
   const saved = wrong.flatMap(({ correction }) => correction ?? []);
   const label = saved.findLast(({ cause }) => cause) ?? saved.at(-1);
   const files = async (correction: Correction): Promise<Attachment[]> => {
-    const { name, zip } = exportCase(await readContext(db, request.contextHash), report, correction);
+    const context = await readContext(db, request.contextHash);
+    const { name, base64 } = await aside("caseZip", context, [report, correction]);
     const title = `A test case labelled ${correction.cause ?? "unknown"}: unzip it, then ongrid eval ${name}`;
-    return [{ name: `${name}.zip`, slot: "case", title, content: zip() }];
+    return [{ name: `${name}.zip`, slot: "case", title, content: Buffer.from(base64, "base64") }];
   };
   const buttons = [
     { action: ACTIONS.right, label: "Right", value: request.id },

@@ -47,7 +47,7 @@ export interface Reading {
   /** The period of a read that names none. If absent, or if the cluster cannot be read as it was then, the last hour. */
   window?: Window;
   /** Told of all that a read took, which is more than a tool shows. */
-  onRead?(read: Collected & { window: Window }): void;
+  onRead?(read: Collected & { window: Window }): Promise<void>;
 }
 
 class Unread extends InputError {}
@@ -74,7 +74,7 @@ export function openReader({ source, allowed, window, onRead }: Reading): Cluste
       if (error instanceof Unread && window && !at) return read({ sinceMs });
       throw error;
     });
-    onRead?.(found);
+    await onRead?.(found);
     return found;
   }
 
