@@ -15,6 +15,8 @@ const THREAD = new URL("../../dist/aside-thread.js", import.meta.url);
 const MOST_RECORDS_IN_PLACE = 300;
 /** Questions come in runs, and a thread takes longer to start than to judge a namespace. */
 const KEPT_MS = 30_000;
+/** A task on more leaves so much garbage that its thread is better ended. */
+const MOST_RECORDS_KEPT_FOR = 5000;
 const TASK_WITHIN_MS = 120_000;
 const oneAtATime = pLimit(1);
 let idle: { worker: Worker; ending: NodeJS.Timeout } | undefined;
@@ -60,7 +62,8 @@ export async function aside<Name extends TaskName>(
       worker.postMessage({ name, bytes, args: JSON.stringify(args) });
       const late = { milliseconds: TASK_WITHIN_MS, message: "judging the evidence took too long" };
       const [answer] = await pTimeout(once(worker, "message", { signal }), late);
-      release(worker);
+      if (context.records.length > MOST_RECORDS_KEPT_FOR) await worker.terminate();
+      else release(worker);
       return JSON.parse(answer).result;
     } catch (error) {
       await worker.terminate();
