@@ -41,6 +41,8 @@ await build({
     dir: "dist",
     cleanDir: true,
     comments: { legal: true, annotation: false, jsdoc: false },
+    // V8 keeps ASCII text in half the room, and Node reads it faster.
+    minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
     // What `ongrid rca` loads lies in two files, and none of it in those that every command loads.
     codeSplitting: {
       groups: [

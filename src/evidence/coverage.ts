@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Evidence } from "./record.ts";
+import { rememberingClean } from "./redact/clean.ts";
 import { redactText } from "./redact/text.ts";
 import type { SourceName } from "./sources.ts";
 
@@ -72,8 +73,12 @@ export function tracesRead(): Read {
   return { source: "traces", topic: { type: "traces" }, what: "spans" };
 }
 
+/** Hundreds of reads can fail in the same words. */
+const unlessClean = rememberingClean();
+
 export function reasonOf(cause: unknown): string {
-  return redactText(cause instanceof Error ? cause.message : String(cause)).slice(0, 300);
+  const text = cause instanceof Error ? cause.message : String(cause);
+  return unlessClean(text, () => redactText(text)).slice(0, 300);
 }
 
 export function completed(read: Read, found: readonly unknown[]): Coverage {

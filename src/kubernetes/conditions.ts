@@ -22,8 +22,14 @@ function listAt(holder: unknown, key: string): unknown[] {
   return Array.isArray(list) ? list : [];
 }
 
+const known = new WeakMap<unknown[], AnyCondition[]>();
+
 function conditionsIn(holder: unknown): AnyCondition[] {
-  return listAt(holder, "conditions").flatMap((one) => condition.safeParse(one).data ?? []);
+  const list = listAt(holder, "conditions");
+  if (list.length === 0) return [];
+  const conditions = known.get(list) ?? list.flatMap((one) => condition.safeParse(one).data ?? []);
+  known.set(list, conditions);
+  return conditions;
 }
 
 function statusOf(object: KubeObject): unknown {

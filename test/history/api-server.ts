@@ -104,12 +104,12 @@ export async function startApiServer(kubeconfig: string, contextNamespace = "def
   }
 
   function discovery() {
-    const items = [...installed].map(([kind, { apiVersion, plural, shortNames }]) => {
+    const items = [...installed].map(([kind, { apiVersion, plural, shortNames, scope }]) => {
       const [name, version] = apiVersion.split("/");
       const resource = {
         resource: plural,
         responseKind: { kind },
-        scope: "Namespaced",
+        scope,
         shortNames,
         verbs: ["list", "watch"],
       };
@@ -149,8 +149,8 @@ export async function startApiServer(kubeconfig: string, contextNamespace = "def
     faultOf: (_call: Call): Fault | undefined => undefined,
     logOf: (_call: Call) => "",
     /** Serves another kind from now on, as a CustomResourceDefinition would. */
-    install(kind, apiVersion: string, plural: string, shortNames?: string[]) {
-      installed.set(kind, { apiVersion, plural, shortNames });
+    install(kind, apiVersion: string, plural: string, shortNames?: string[], scope = "Namespaced") {
+      installed.set(kind, { apiVersion, plural, shortNames, scope });
       kindsByPlural.set(plural, kind);
       objects.set(kind, new Map());
     },

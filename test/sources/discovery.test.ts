@@ -4,6 +4,7 @@ import { connectCluster } from "../../src/sources/kubernetes/client.ts";
 import { discover } from "../../src/sources/kubernetes/discovery.ts";
 import { liveSource } from "../../src/sources/kubernetes/source.ts";
 import { gapsOf, HOUR_MS, never, pod, testApiServer } from "../history/fixture.ts";
+import { object } from "../rca/cluster.ts";
 
 const origin = { cluster: "test", hashKey: "key" };
 
@@ -30,6 +31,19 @@ test.each([
   expect(["Other", "Set", "Shop"].filter((kind) => view.extent(`${kind}.example.com`) === "complete").join(" ")).toBe(
     kinds,
   );
+});
+
+test("of the custom kinds outside namespaces, a namespace's listing reads those that it names or warns of", async () => {
+  const { api } = await clusterWithKinds();
+  const kinds = ["Fleet", "Pool", "Unrelated"];
+  for (const kind of kinds) api.install(kind, "example.com/v1", `${kind.toLowerCase()}s`, [], "Cluster");
+  const about = (kind: string) => ({ apiVersion: "example.com/v1", kind, name: "one", uid: kind });
+  api.apply(pod("member", { metadata: { ownerReferences: [about("Fleet")] } }));
+  api.apply(object("Event", "full", { type: "Warning", involvedObject: about("Pool") }));
+  const source = liveSource(await connectCluster({ kubeconfig: api.kubeconfig }), origin);
+  const view = await source({ namespaces: ["shop"], sinceMs: HOUR_MS }, never);
+  const read = [...kinds, "Other"].filter((kind) => view.extent(`${kind}.example.com`) === "complete");
+  expect(read).toEqual(["Fleet", "Pool", "Other"]);
 });
 
 test("a custom kind that is not granted is set aside, and one that fails is a gap", async () => {

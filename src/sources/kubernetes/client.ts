@@ -112,8 +112,10 @@ export async function connectCluster(
   async function send(asked: ApiRequest, signal: AbortSignal, mayRenew = true): Promise<Answer> {
     signal.throwIfAborted();
     const { path, query = {}, accept = "application/json, */*", write } = asked;
-    const url = new URL(context.cluster.server + path);
-    for (const [key, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(key, String(value));
+    const given = Object.entries(query).flatMap(([key, value]): [string, string][] =>
+      value === undefined ? [] : [[key, String(value)]],
+    );
+    const url = new URL(`${context.cluster.server}${path}${given.length > 0 ? `?${new URLSearchParams(given)}` : ""}`);
     const { options, discard } = await pTimeout(credentials(), { milliseconds: Number.POSITIVE_INFINITY, signal });
     const body = write && Buffer.from(JSON.stringify(write.body));
     const content = write && { "content-type": write.contentType, "content-length": body?.length };

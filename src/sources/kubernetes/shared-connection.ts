@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { IncomingHttpHeaders } from "node:http";
 import http2, { type ClientHttp2Session, type ClientHttp2Stream } from "node:http2";
 import { isIP } from "node:net";
-import { addAbortSignal, PassThrough } from "node:stream";
+import { Readable } from "node:stream";
 import tls, { type TLSSocket } from "node:tls";
 import { urlToHttpOptions } from "node:url";
 import { IDLE_MS } from "./agents.ts";
@@ -32,7 +32,7 @@ const MiB = 2 ** 20;
 const USUAL_STREAMS = 100;
 
 /** Node ends a stream that was reset, or whose connection was lost, as if it were whole. But it closes it first. */
-function pipeIfWhole(stream: ClientHttp2Stream, body: PassThrough): void {
+function passOn(stream: ClientHttp2Stream, body: Readable): void {
   const push = stream.push.bind(stream);
   let isWhole = false;
   stream.push = (chunk) => {
@@ -40,11 +40,11 @@ function pipeIfWhole(stream: ClientHttp2Stream, body: PassThrough): void {
     return push(chunk);
   };
   const end = (): void => {
-    if (body.writableEnded) return;
-    if (isWhole && stream.readableEnded) body.end();
+    if (isWhole && stream.readableEnded) body.push(null);
     else body.destroy(new Error("the answer was cut short"));
   };
-  stream.on("end", end).on("close", end).on("error", end).pipe(body, { end: false });
+  stream.on("data", (chunk) => (!body.destroyed && body.push(chunk)) || stream.pause());
+  stream.on("end", end).on("close", end).on("error", end);
 }
 
 /** A question's hundreds of reads share one HTTP/2 connection, since a handshake costs both ends more than a read. */
@@ -102,24 +102,29 @@ export function sharedConnection(server: URL): SharedGet {
   }
 
   return async (url, options, signal) => {
+    signal.throwIfAborted();
     if (!isSpoken) return undefined;
     const connection = take(options);
-    const body = addAbortSignal(signal, new PassThrough());
+    let stream: ClientHttp2Stream | undefined;
+    const body = new Readable({ read: () => stream?.resume() });
+    const abort = (): void => void body.destroy(signal.reason);
+    signal.addEventListener("abort", abort);
     const answer = await new Promise<Answer | undefined>((resolve) => {
       body
         .on("error", () => undefined)
         .on("close", () => {
           // A stream that is left is not reset, but goes with its connection. Node 24 counts the frames that follow a
           // reset as an attack, and then falls silent on every stream.
-          if (!body.writableFinished) retire(connection);
+          if (!stream?.readableEnded || body.errored) retire(connection);
+          signal.removeEventListener("abort", abort);
           release(connection);
           resolve(undefined);
         });
       const send = (session: ClientHttp2Session | undefined): void => {
         if (!session || body.destroyed) throw new Error("there is no connection");
-        const stream = session.request({ ...options.headers, ":path": url.pathname + url.search });
+        stream = session.request({ ...options.headers, ":path": url.pathname + url.search });
         stream.on("response", (headers) => resolve({ status: headers[":status"] ?? 0, headers, body }));
-        pipeIfWhole(stream, body);
+        passOn(stream, body);
       };
       connection.session.then(send).catch(() => body.destroy());
     });

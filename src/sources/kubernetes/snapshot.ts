@@ -11,7 +11,7 @@ import { ApiError, type ClusterClient, hasStatus } from "./client.ts";
 import { discover } from "./discovery.ts";
 import { type Listing, listPages } from "./list.ts";
 import { FORBIDDEN, pathOf } from "./resources.ts";
-import { bearsName, kindsAround, kindsNamedBy } from "./wanted-kinds.ts";
+import { bearsName, kindsAround, kindsNamedBy, kindsWarnedOf, kindsWithin } from "./wanted-kinds.ts";
 
 /** A cluster's objects, all taken as of `at`. */
 export interface LiveSnapshot extends Pick<View, "at" | "extent" | "coverage" | "served" | "refused"> {
@@ -76,11 +76,11 @@ function extentOf(lists: Listed[], namespace?: string): Listed["extent"] {
   return extents.size > 1 ? "partial" : ([...extents][0] ?? "unread");
 }
 
-/** Lists every kind or, for a target, those that can matter to it. What cannot be listed is a gap; only an abort is thrown. */
+/** Lists the kinds that can matter to a target or to some namespaces, or else every kind. What cannot be listed is a gap; only an abort is thrown. */
 export async function takeSnapshot(
   client: ClusterClient,
   origin: Origin,
-  { namespaces: asked, target }: Pick<ViewRequest, "namespaces" | "target">,
+  { namespaces: asked, target, everyKind }: Pick<ViewRequest, "namespaces" | "target"> & { everyKind?: boolean },
   signal: AbortSignal,
 ): Promise<LiveSnapshot> {
   const limit = pLimit(listsAtOnce);
@@ -119,17 +119,21 @@ export async function takeSnapshot(
     undiscovered.push(failed(objectsRead("the list of the cluster's kinds", []), error));
     return [];
   });
+  const isNarrow = target !== undefined || (namespaces !== undefined && !everyKind);
+  const wanted = (all: Resource[]): Resource[] =>
+    target === undefined ? kindsWithin(all, origin.declarations) : kindsAround(target, all, origin.declarations);
   const [served, essentials, others, ofNodes] = await Promise.all([
     discovery,
     read(essentialKinds.map(resourceOf)),
-    discovery.then((all) => read(target === undefined ? all : kindsAround(target, all, origin.declarations))),
+    discovery.then((all) => read(isNarrow ? wanted(all) : all)),
     // A Node's Events are filed in another namespace.
     namespaces && list({ kind: "Event", fieldSelector: "involvedObject.kind=Node" }),
   ]);
   if (ofNodes) lists.push(ofNodes);
-  if (target !== undefined) {
+  if (isNarrow) {
     let objects = [...essentials, ...others].map(objectOf);
-    if (!bearsName(target, objects)) await read(served);
+    if (target === undefined) objects = [...objects, ...(await read(kindsWarnedOf(objects, served))).map(objectOf)];
+    else if (!bearsName(target, objects)) await read(served);
     while (objects.length > 0) objects = (await read(kindsNamedBy(objects, served))).map(objectOf);
   }
   const order = [...begun];

@@ -1,6 +1,6 @@
 import type { Declarations } from "../../kubernetes/declarations.ts";
 import { namesKind } from "../../kubernetes/kind-names.ts";
-import { type AnyKind, isKind, type Resource } from "../../kubernetes/kinds.ts";
+import { type AnyKind, isKind, kindNamedBy, type Resource } from "../../kubernetes/kinds.ts";
 import type { KubeObject } from "../../kubernetes/objects.ts";
 import { rulesFrom } from "../../kubernetes/reference-rules.ts";
 import { referencesOf } from "../../kubernetes/references.ts";
@@ -21,6 +21,12 @@ export function kindsAround(target: string, served: Resource[], team?: Declarati
   );
 }
 
+/** The kinds that can matter to some namespaces: all that are in one, and those that can matter to any target. */
+export function kindsWithin(served: Resource[], team?: Declarations): Resource[] {
+  const around = new Set(kindsAround("", served, team));
+  return served.filter((one) => !one.isClusterScoped || around.has(one));
+}
+
 /** The kinds that these objects are owned by or refer to. */
 export function kindsNamedBy(objects: KubeObject[], served: Resource[]): Resource[] {
   const named = new Set<AnyKind | undefined>();
@@ -29,6 +35,13 @@ export function kindsNamedBy(objects: KubeObject[], served: Resource[]): Resourc
     // A pod that has an owner repeats its template.
     if (object.kind !== "Pod" || !ownerOf(object)) for (const { kind } of referencesOf(object)) named.add(kind);
   }
+  return served.filter(({ kind }) => named.has(kind));
+}
+
+/** The kinds that these objects, if they are Events, warn of. */
+export function kindsWarnedOf(objects: KubeObject[], served: Resource[]): Resource[] {
+  const warnings = objects.filter((one) => one.kind === "Event").filter(({ type }) => type === "Warning");
+  const named = new Set(warnings.map(({ involvedObject }) => kindNamedBy(involvedObject)));
   return served.filter(({ kind }) => named.has(kind));
 }
 

@@ -101,7 +101,7 @@ export async function capture(asked: Capture, write: WriteFile, signal: AbortSig
     coverage,
     served = [],
     refused = new Map(),
-  } = await takeSnapshot(client, origin, asked, signal);
+  } = await takeSnapshot(client, origin, { ...asked, everyKind: true }, signal);
   if (extent("Pod") === "unread") {
     const causes = coverage.map(({ what, reason }) => `\n  ${what}: ${reason}`);
     throw new Error(`Nothing was recorded, since no pods could be read.${causes.join("")}`);
