@@ -12,7 +12,9 @@ const STOP_WITHIN_MS = 25_000;
 
 export async function run(options: { from?: string; role: string }): Promise<void> {
   // On a large machine V8 would let garbage grow to several times what is in use.
-  setFlagsFromString("--heap-growing-percent=25");
+  setFlagsFromString("--heap-growing-percent=15");
+  // Questions come hours apart, and V8 would drop the code that answers them in between.
+  setFlagsFromString("--no-flush-bytecode");
   const config = loadConfig(process.env);
   const log = createLogger(config.env);
   const roles = parseRoles(options.role);

@@ -10,7 +10,8 @@ import { extract } from "tar-stream";
 
 const START_PARAMETERS = [
   ...PGlite.defaultStartParams.filter((parameter) => parameter !== "-F"),
-  ...["wal_sync_method=fsync", "shared_buffers=16MB"].flatMap((set) => ["-c", set]),
+  // A prepared statement keeps its plan, and one that was made for a table still small would scan it whole.
+  ...["wal_sync_method=fsync", "shared_buffers=12MB", "enable_seqscan=off"].flatMap((set) => ["-c", set]),
 ];
 /** Made by the build, since `initdb` takes 700 MB. */
 const EMPTY = fileURLToPath(new URL("../../dist/empty-database.tar.gz", import.meta.url));

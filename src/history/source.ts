@@ -1,6 +1,7 @@
 import pTimeout from "p-timeout";
 import { type Coverage, failed, historyRead, objectsRead, unavailable } from "../evidence/coverage.ts";
 import type { State } from "../evidence/record.ts";
+import { handle } from "../graph/relations.ts";
 import type { Source, View, ViewRequest } from "../graph/source.ts";
 import type { GraphReader, Lookup } from "../graph/store.ts";
 import { createMemoryStore } from "../graph/stores/memory.ts";
@@ -122,15 +123,18 @@ function whyBehind(watched: Watched, now: number, asked: string[] | undefined): 
   return undefined;
 }
 
-/** The custom kinds that a target's words may name. Only a word that names no kind that is known costs a request. */
+/** The custom kinds that a target's words may name. Only a word that names no known kind or namespace costs a request. */
 async function kindsNamedIn(
   target: string | undefined,
   watched: Watched,
-  client: ClusterClient,
+  { client, cluster, graph, at }: Pick<View, "cluster" | "graph" | "at"> & { client: ClusterClient },
   signal: AbortSignal,
 ): Promise<Resource[]> {
   const words = target?.trim().split("/").slice(0, -1) ?? [];
   if (words.length === 0 || words.some((word) => watched.kinds.some((kind) => namesKind(word, kind)))) return [];
+  const handles = words.map((word) => handle.name("Namespace", undefined, word));
+  if (words.length === 1 && (await graph.answeringTo({ cluster, handles, window: { from: at, to: at }, limit: 1 }))[0])
+    return [];
   const patience = AbortSignal.any([signal, AbortSignal.timeout(DISCOVERY_WITHIN_MS)]);
   // The history answers for a cluster that is down too, by the kinds' full names.
   const served = await discover(client, patience).catch(() => []);
@@ -184,9 +188,10 @@ export function historySource(history: ClusterHistory): Source {
     const watched = readWatched(stretches, now);
     const behind = request.at === undefined ? whyBehind(watched, now, request.namespaces) : undefined;
     if (behind) return without(behind, request, signal);
-    const served = await kindsNamedIn(request.target, watched, client, signal);
+    const view = viewAt(history, watched, request, request.at ?? now, signal);
+    const served = await kindsNamedIn(request.target, watched, { ...view, client }, signal);
     const isNew = request.at === undefined && served.some(({ kind }) => !watched.kinds.includes(kind));
     if (isNew) return without(NOT_LISTED_YET, request, signal);
-    return { ...viewAt(history, watched, request, request.at ?? now, signal), served };
+    return { ...view, served };
   };
 }

@@ -16,7 +16,7 @@ const MOST_RECORDS_IN_PLACE = 300;
 /** Questions come in runs, and a thread takes longer to start than to judge a namespace. */
 const KEPT_MS = 30_000;
 /** A task on more leaves so much garbage that its thread is better ended. */
-const MOST_RECORDS_KEPT_FOR = 5000;
+const MOST_RECORDS_KEPT_FOR = 1500;
 const TASK_WITHIN_MS = 120_000;
 const oneAtATime = pLimit(1);
 let idle: { worker: Worker; ending: NodeJS.Timeout } | undefined;

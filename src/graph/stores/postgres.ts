@@ -93,12 +93,13 @@ function writing<Result>(db: Database, cluster: string, work: (tx: Queryable) =>
   });
 }
 
+/** The subqueries hide values from the planner, so that one prepared plan serves every lookup. */
 async function find(db: Queryable, answering: boolean, { cluster, handles, window, limit }: Lookup): Promise<State[]> {
   if (handles.length === 0) return [];
   const { rows } = await db.query<Omit<StoredSpan, "seen">>(
     `WITH found AS (
        SELECT DISTINCT s.uid, s.from_ms, s.to_ms, s.to_ms <= $5 AS ended
-       FROM unnest($3::text[]) AS h (handle), LATERAL (
+       FROM unnest((SELECT $3::text[])) AS h (handle), LATERAL (
          SELECT uid, from_ms, to_ms FROM graph_links
          WHERE hashtextextended(cluster || handle, 0) = hashtextextended($1 || h.handle, 0)
            AND (type = 'answers-to') = $2 AND to_ms > $4 AND from_ms <= $5 AND cluster = $1 AND handle = h.handle
@@ -106,7 +107,7 @@ async function find(db: Queryable, answering: boolean, { cluster, handles, windo
          SELECT uid, from_ms, to_ms FROM graph_states
          WHERE uid = l.uid AND cluster = $1 AND to_ms > greatest(l.from_ms, $4) AND to_ms <= l.to_ms AND from_ms <= $5
          OFFSET 0) s
-       ORDER BY ended, s.from_ms DESC, s.uid LIMIT $6)
+       ORDER BY ended, s.from_ms DESC, s.uid LIMIT (SELECT $6::bigint))
      SELECT f.uid, f.from_ms::float8 AS "from", f.to_ms::float8 AS "to", s.evidence AS id, s.content
      FROM found f, LATERAL (
        SELECT evidence, content FROM graph_states WHERE uid = f.uid AND cluster = $1 AND to_ms = f.to_ms OFFSET 0) s
