@@ -6,7 +6,7 @@ import { type Evidence, hasContent, type Window } from "../evidence/record.ts";
 import { holdsAt } from "../graph/gather.ts";
 import type { Kind } from "../kubernetes/objects.ts";
 import type { FrozenContext } from "../rca/context.ts";
-import { listText, matrixText } from "../sources/recording/capture.ts";
+import { listText, matrixText } from "../sources/recording/file-texts.ts";
 
 const MOST_SNAPSHOTS = 20;
 const MOST_REPEATS = 200;

@@ -2,12 +2,11 @@ import pLimit from "p-limit";
 import { InputError } from "../../config/input-error.ts";
 import { type Collected, type Coverage, isAbout, isGap, mergeCollected } from "../../evidence/coverage.ts";
 import { parseLogLines } from "../../evidence/log-lines.ts";
-import { type Evidence, hasContent, type Origin, type Window } from "../../evidence/record.ts";
+import type { Origin, Window } from "../../evidence/record.ts";
 import { quotationGuard } from "../../evidence/redact/quotations.ts";
 import { logRedactor, withFingerprintsOf } from "../../evidence/redact/repeats.ts";
 import type { Collector } from "../../graph/source.ts";
-import { asManifest, isKind, type KubeObject, type Pod } from "../../kubernetes/objects.ts";
-import { teamRulesField } from "../../kubernetes/references.ts";
+import { isKind, type KubeObject, type Pod } from "../../kubernetes/objects.ts";
 import { telemetryNamesOf } from "../../kubernetes/telemetry-names.ts";
 import type { ClusterClient } from "../kubernetes/client.ts";
 import { liveLogReader } from "../kubernetes/logs.ts";
@@ -17,10 +16,10 @@ import { takeSnapshot } from "../kubernetes/snapshot.ts";
 import type { SampleTraces } from "../traces/collector.ts";
 import { otlpText } from "../traces/otlp.ts";
 import { maskedSpan, namespaceOf, redactSpans } from "../traces/span.ts";
+import { listText, matrixText } from "./file-texts.ts";
 import { logPathOf } from "./layout.ts";
 import type { WriteFile } from "./new-folder.ts";
 import { writeNodeFiles } from "./node-files.ts";
-import { largestFile } from "./text.ts";
 
 export interface Capture {
   client: ClusterClient;
@@ -52,17 +51,6 @@ function redactedLog(origin: Origin, pod: Pod, log: string, window: Window): str
     .join("");
 }
 
-/** One object a line, so that the file can be searched before it is shared. */
-export function listText(objects: KubeObject[]): string {
-  const lines = objects.map((object) =>
-    JSON.stringify({ ...asManifest(object), fingerprints: undefined, [teamRulesField]: undefined }),
-  );
-  if (lines.reduce((size, line) => size + Buffer.byteLength(line) + 2, 100) > largestFile) {
-    throw new InputError("The cluster's objects are too large for one recording. Choose some with --namespace.");
-  }
-  return `{"apiVersion":"v1","kind":"List","items":[\n${lines.join(",\n")}\n]}\n`;
-}
-
 async function collectFrom(
   collectors: Collector[],
   objects: KubeObject[],
@@ -80,14 +68,6 @@ async function collectFrom(
     ]),
   );
   return mergeCollected(parts.filter((part) => part !== undefined));
-}
-
-export function matrixText(records: Evidence[]): string {
-  const result = records.filter(hasContent("series")).map(({ content: { name, labels, points } }) => ({
-    metric: { __name__: name, ...labels },
-    values: points.map(([at, value]) => [at / 1000, String(value)]),
-  }));
-  return JSON.stringify({ status: "success", data: { resultType: "matrix", result } });
 }
 
 /** Writes a live cluster as a recording. Everything is redacted before it is written. */
