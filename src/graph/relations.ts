@@ -1,6 +1,7 @@
 import { type Address, addressesOfCommand, addressesOfSetting, servicesNamedBy } from "../evidence/addresses.ts";
 import { type AnyKind, controlOf, isClusterScoped, kindNamedBy } from "../kubernetes/kinds.ts";
 import { isOther, type KubeObject } from "../kubernetes/objects.ts";
+import { onceEach } from "../kubernetes/once-each.ts";
 import { type Reference, referencesOf } from "../kubernetes/references.ts";
 import { type Release, releaseKey, releasesHeldBy, releasesOf } from "../kubernetes/releases.ts";
 import { type Labels, selectorOf } from "../kubernetes/selectors.ts";
@@ -234,13 +235,7 @@ function impliedRelations(object: KubeObject): Relation[] {
   }
 }
 
-const knownRelations = new WeakMap<KubeObject, Relation[]>();
-
-export function relationsOf(object: KubeObject): readonly Relation[] {
-  const relations = knownRelations.get(object) ?? findRelations(object);
-  knownRelations.set(object, relations);
-  return relations;
-}
+export const relationsOf: (object: KubeObject) => readonly Relation[] = onceEach(findRelations);
 
 function findRelations(object: KubeObject): Relation[] {
   const owner = ownerOf(object);

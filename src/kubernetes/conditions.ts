@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { KubeObject } from "./objects.ts";
+import { onceEach } from "./once-each.ts";
 
 const word = z.string().optional().catch(undefined);
 
@@ -22,14 +23,11 @@ function listAt(holder: unknown, key: string): unknown[] {
   return Array.isArray(list) ? list : [];
 }
 
-const known = new WeakMap<unknown[], AnyCondition[]>();
+const parsed = onceEach((list: unknown[]) => list.flatMap((one) => condition.safeParse(one).data ?? []));
 
 function conditionsIn(holder: unknown): AnyCondition[] {
   const list = listAt(holder, "conditions");
-  if (list.length === 0) return [];
-  const conditions = known.get(list) ?? list.flatMap((one) => condition.safeParse(one).data ?? []);
-  known.set(list, conditions);
-  return conditions;
+  return list.length > 0 ? parsed(list) : [];
 }
 
 function statusOf(object: KubeObject): unknown {

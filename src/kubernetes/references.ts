@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { ReferenceRule } from "./declarations.ts";
 import { type AnyKind, groupOf, isClusterScoped, isKind, kindIn, splitKind } from "./kinds.ts";
 import type { KubeObject } from "./objects.ts";
+import { onceEach } from "./once-each.ts";
 import { count, flag, numberOrText, type PodSpec, text } from "./pod-schema.ts";
 import { podSpecRules, rulesFrom } from "./reference-rules.ts";
 import { configReferences, isWorkload, templateOf } from "./workloads.ts";
@@ -99,14 +100,8 @@ function referencesOfPodSpec(spec: PodSpec, namespace: string | undefined): Refe
 /** The field in which a state carries the team's rules for its kind, so that its relations follow from it alone. */
 export const teamRulesField = "ongridReferences";
 
-const knownReferences = new WeakMap<KubeObject, Reference[]>();
-
 /** Every object that this one names, but for its owners. */
-export function referencesOf(object: KubeObject): readonly Reference[] {
-  const references = knownReferences.get(object) ?? findReferences(object);
-  knownReferences.set(object, references);
-  return references;
-}
+export const referencesOf: (object: KubeObject) => readonly Reference[] = onceEach(findReferences);
 
 function findReferences(object: KubeObject): Reference[] {
   const rules: ReferenceRule[] = [...rulesFrom(object.kind), ...(Object(object)[teamRulesField] ?? [])];

@@ -6,6 +6,7 @@ import { deepestOwnership, holdsAt } from "../../graph/gather.ts";
 import { servicesSelecting } from "../../graph/selecting.ts";
 import type { KubeEvent } from "../../kubernetes/events.ts";
 import type { AnyKind, KubeObject, Node, Of, Pod, PodTemplate, Service } from "../../kubernetes/objects.ts";
+import { onceEach } from "../../kubernetes/once-each.ts";
 import {
   isReplica,
   isWorkload,
@@ -181,11 +182,7 @@ export function sceneOf(context: FrozenContext, at: number = context.window.to):
 
 /** Works a fact out once for each scene, however many causes read it. */
 export function derived<T>(compute: (scene: Scene) => T): (scene: Scene) => T {
-  const known = new WeakMap<Scene, T>();
-  return (scene) => {
-    if (!known.has(scene)) known.set(scene, compute(scene));
-    return known.get(scene) as T;
-  };
+  return onceEach(compute);
 }
 
 /** Looks up the items of a scene that have a key, without going through them all each time. */
