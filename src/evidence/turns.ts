@@ -20,3 +20,17 @@ export async function mapInTurns<Item, Result>(items: Iterable<Item>, map: (item
   for (const item of items) if (results.push(map(item)) % 4 === 0 && isTurnUp()) await giveWay();
   return results;
 }
+
+/** As `Promise.all` over `start`, for so many items that merely starting them would hold the thread. */
+export async function allInTurns<Item, Result>(
+  items: Item[],
+  start: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const started = await mapInTurns(items, (item) => {
+    const result = start(item);
+    // An early failure is thrown once all have started.
+    result.catch(() => undefined);
+    return result;
+  });
+  return Promise.all(started);
+}

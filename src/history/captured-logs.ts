@@ -1,5 +1,6 @@
 import { type Queryable, storableText } from "../database/database.ts";
 import { mergeCollected } from "../evidence/coverage.ts";
+import { allInTurns } from "../evidence/turns.ts";
 import { handle } from "../graph/relations.ts";
 import type { Collector } from "../graph/source.ts";
 import { logBudget } from "../sources/kubernetes/log-budget.ts";
@@ -79,7 +80,7 @@ export function historyLogCollector({ client, origin, store, db }: ClusterHistor
           return { cut: captured.cut ? "only its last lines were captured" : undefined };
         };
       }
-      return mergeCollected(await Promise.all(pods.map((pod) => collectLogs(origin, pod, window, reader(), search))));
+      return mergeCollected(await allInTurns(pods, (pod) => collectLogs(origin, pod, window, reader(), search)));
     },
   };
 }

@@ -1,7 +1,7 @@
 import { mergeCollected } from "../../evidence/coverage.ts";
 import type { LogOwner } from "../../evidence/logs.ts";
 import type { Origin, Window } from "../../evidence/record.ts";
-import { giveWay } from "../../evidence/turns.ts";
+import { allInTurns, giveWay } from "../../evidence/turns.ts";
 import type { Collector } from "../../graph/source.ts";
 import { type Pod, parseObject } from "../../kubernetes/objects.ts";
 import { ApiError, type ClusterClient, hasStatus } from "./client.ts";
@@ -69,10 +69,10 @@ export function logCollector(client: ClusterClient, origin: Origin, budget: LogB
   return {
     async pods(pods, window, signal, search) {
       const isPast = client.now() - window.to > recentMs;
-      const parts = pods.map((pod) =>
+      const parts = await allInTurns(pods, (pod) =>
         collectLogs(origin, pod, window, liveLogReader(client, window, isPast, signal, budget), search),
       );
-      return mergeCollected(await Promise.all(parts));
+      return mergeCollected(parts);
     },
   };
 }
