@@ -16,7 +16,7 @@ import {
   selectorHandle,
 } from "./relations.ts";
 import { servicesSelecting } from "./selecting.ts";
-import { fresh, keep, latestOf, relationHandles, type Slice, topsOf, topsOfWorkloads } from "./slice.ts";
+import { fresh, keep, latestOf, relationHandles, type Slice, topsOf, topsOfWorkloads, workloadsOnly } from "./slice.ts";
 
 const mostTroubledPods = 40;
 /** A ready pod's fault shows only in its log, so these are all read, up to a number that few controllers have. */
@@ -132,7 +132,7 @@ async function withSiblings(slice: Slice, tops: State[]): Promise<State[]> {
     "owned-by",
   );
   const { states } = await slice.find("pointingAt", fresh(slice, "siblings", owners), "pods and ReplicaSets");
-  return [...tops, ...states.filter((state) => isWorkload(objectOf(state)))];
+  return [...tops, ...workloadsOnly(states)];
 }
 
 /** Takes workloads whole: pods, Events, configuration, volumes, Nodes and Services. Returns what was new. */
@@ -205,7 +205,7 @@ export async function takeCallers(slice: Slice, services: KubeObject[]): Promise
   const { states } = await slice.find("pointingAt", services.map(nameHandle), "callers");
   const settings = latestOf(states, "ConfigMap").map(nameHandle);
   const throughSettings = await slice.find("pointingAt", settings, "callers", 200);
-  const callers = [...states, ...throughSettings.states].filter((state) => isWorkload(objectOf(state)));
+  const callers = workloadsOnly([...states, ...throughSettings.states]);
   return takeFew(slice, await topsOf(slice.find, callers), "callers");
 }
 

@@ -13,6 +13,7 @@ import { kindOfSubject, type Subject } from "../subject.ts";
 import { mostPodsTakenWhole, mostStates, podsWantedBy, survey, troubledTops } from "./survey.ts";
 
 const deepestCall = 3;
+
 /** Takes the Events that warn of objects whose kind was not read whole, and gives the tops of the others that they warn of. */
 async function takeWarned(slice: Slice, view: View, places: (string | undefined)[]): Promise<State[]> {
   const { states: events } = await slice.find("answeringTo", places.map(handle.warnings), "Warning Events", mostStates);
