@@ -63,18 +63,19 @@ if (!cases) throw new Error("Usage: npm run eval:krca -- CASES");
 const trials = await trialsIn(cases);
 if (trials.length === 0) throw new Error(`No case in ${cases} has a slow service and metrics`);
 
-const rankings: [string, (trial: Trial) => string[]][] = [
+const rankings: [string, (trial: Trial) => string[] | Promise<string[]>][] = [
   ...[publishedThreshold, 0.6, 0.4, 0.2, 0].map((threshold): (typeof rankings)[number] => [
     `KRCA, threshold ${threshold}`,
     byKrca(threshold),
   ]),
-  ["ongrid", ({ records, start }) => seedsFor(records, start).seeds.map(({ name }) => name)],
+  ["ongrid", async ({ records, start }) => (await seedsFor(records, start)).seeds.map(({ name }) => name)],
 ];
-const scores = rankings.map(([ranking, rank]) => {
-  const places = trials.map((trial) => rank(trial).indexOf(trial.culprit));
+const scoring = rankings.map(async ([ranking, rank]) => {
+  const places = await Promise.all(trials.map(async (trial) => (await rank(trial)).indexOf(trial.culprit)));
   const within = (seats: number): number => places.filter((place) => place >= 0 && place < seats).length;
   return { ranking, cases: trials.length, first: within(1), "in top three": within(3) };
 });
+const scores = await Promise.all(scoring);
 console.table(scores);
 
 const ours = scores.at(-1);

@@ -16,7 +16,8 @@ export async function checkTraces(
   // Jaeger traces itself.
   const services = (await store.services(window, signal)).filter((name) => !name.startsWith("jaeger"));
   const asked = services.slice(0, mostServices).map((service) => store.traces({ service, window }, signal));
-  const spans: Span[] = (await Promise.all(asked)).flat();
+  const found = (await Promise.all(asked)).flat();
+  const spans: Span[] = (await Promise.all(found.map((trace) => trace.spans()))).flat();
   if (spans.length === 0)
     return warning(
       `${product} has no trace of the last hour`,

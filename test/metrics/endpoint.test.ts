@@ -65,6 +65,10 @@ test.each<[string, RequestListener]>([
     "its answer is not JSON, so the URL may lead to something else",
     (_, response) => response.end("<html>Sign in</html>"),
   ],
+  [
+    "its answer is not JSON, so the URL may lead to something else",
+    (_, response) => response.end('{"data":{"resultType":"matrix","result":[{"metric":{},"values":[]}'),
+  ],
   ["its answer is larger than 32 MiB", (_, response) => response.end(Buffer.alloc(33 * 2 ** 20, " "))],
 ])("a failure is named: %s", async (reason, listener) => {
   const { url, requests } = await serve(listener);
@@ -101,8 +105,7 @@ test.each([
   [{ warnings: ["PromQL info: metric might not be a counter"] }, []],
   [{ warnings: ["receive series from store: timeout"] }, ["receive series from store: timeout"]],
   [{ isPartial: true }, ["some of its stores did not answer"]],
-])("an answer with %j is partial only if data may be missing", (more, warnings) => {
-  expect(parseMatrix({ status: "success", data: { resultType: "matrix", result: [] }, ...more }).warnings).toEqual(
-    warnings,
-  );
+])("an answer with %j is partial only if data may be missing", async (more, warnings) => {
+  const matrix = await parseMatrix({ status: "success", data: { resultType: "matrix", result: [] }, ...more });
+  expect(matrix.warnings).toEqual(warnings);
 });

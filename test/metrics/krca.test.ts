@@ -12,7 +12,7 @@ const points = (...values: number[]): Points => values.map((value, index) => [in
 const pulseAt = (index: number) => points(...Array.from({ length: 30 }, (_, at) => Number(at === index)));
 const web = { namespace: "shop", name: "web" };
 
-function recordsOf(result: unknown[], from = 0) {
+async function recordsOf(result: unknown[], from = 0) {
   const [origin, window] = [
     { cluster: "test", hashKey: "key" },
     { from, to: now },
@@ -23,7 +23,8 @@ function recordsOf(result: unknown[], from = 0) {
     ...window,
     content: { type: "calls", calls: calls.map(([a, b]): [string, string] => [a, b]) },
   });
-  return [...recordMatrix(origin, parseMatrix({ data: { resultType: "matrix", result } }).series, window), declared];
+  const { series } = await parseMatrix({ data: { resultType: "matrix", result } });
+  return [...(await recordMatrix(origin, series, window)), declared];
 }
 
 test.each([
@@ -57,29 +58,29 @@ test("the latency score weighs anomaly, fluctuation and correlation", () => {
   expect(latencyScore(parent, points(...Array(10).fill(0)), 1)).toBe(0);
 });
 
-test("KRCA descends only through calls that reach the threshold", () => {
+test("KRCA descends only through calls that reach the threshold", async () => {
   const failing = ["web", "cart", "pay"].map((name) => ofService("errors:ratio", name, step(0, 0.5)));
-  const [start] = servicesIn(recordsOf(withCalm(failing))).filter(({ name }) => name === "web");
+  const [start] = servicesIn(await recordsOf(withCalm(failing))).filter(({ name }) => name === "web");
   const scores = start ? drillDown(start) : [];
   expect(scores.map(({ call, score }) => `${call.caller.name}>${call.callee.name} ${score.toFixed(1)}`).sort()).toEqual(
     ["cart>pay 1.0", "cart>stock 0.0", "web>ads 0.0", "web>cart 1.0", "web>search 0.0"],
   );
 });
 
-test("three services seed the slice, the origin first, and only those below the start", () => {
-  const records = recordsOf(
+test("three services seed the slice, the origin first, and only those below the start", async () => {
+  const records = await recordsOf(
     withCalm(["web", "cart", "search", "stock"].flatMap((name) => latency(name, step(0.02, 1)))),
   );
-  const { seeds } = seedsFor(records, web);
+  const { seeds } = await seedsFor(records, web);
   expect(seeds).toHaveLength(3);
   expect(seeds[0]).toEqual({ namespace: "shop", name: "stock" });
-  expect(seedsFor(records, { ...web, name: "pay" }).seeds).toEqual([]);
+  expect((await seedsFor(records, { ...web, name: "pay" })).seeds).toEqual([]);
 });
 
-test("with too few samples the search starts from the alerting service, and says so", () => {
-  expect(seedsFor(recordsOf(withCalm(), now - 120_000), web)).toEqual({
+test("with too few samples the search starts from the alerting service, and says so", async () => {
+  expect(await seedsFor(await recordsOf(withCalm(), now - 120_000), web)).toEqual({
     seeds: [],
     note: expect.stringMatching(/^Too few samples.* from web\.$/),
   });
-  expect(seedsFor(recordsOf(withCalm()), web)).toEqual({ seeds: [] });
+  expect(await seedsFor(await recordsOf(withCalm()), web)).toEqual({ seeds: [] });
 });

@@ -4,7 +4,7 @@ import { readEnvironment } from "../../src/config/environment.ts";
 import { checkTelemetry } from "../../src/doctor/telemetry.ts";
 import { otlpText, parseOtlp } from "../../src/sources/traces/otlp.ts";
 import { requestsIn } from "../../src/sources/traces/requests.ts";
-import { boundedSample, redactSpans } from "../../src/sources/traces/span.ts";
+import { boundedSample, spanRedactor } from "../../src/sources/traces/span.ts";
 import { investigateShop, now, told } from "../metrics/shop.ts";
 import { serve, telemetryOf } from "../metrics/stand-in.ts";
 import { traces, visits } from "./requests.ts";
@@ -57,6 +57,8 @@ test("Tempo's traces lead from the service that was asked about to the span wher
   expect(told(report.findings)).toEqual(found);
   expect(report.evidence.map(({ excerpt }) => excerpt).join()).toMatch(/no shelf 7 .*trace 0{30}[\da-f]{2}/);
   expect(requests.every(({ headers }) => headers["x-scope-orgid"] === "shop")).toBe(true);
+  const read = requests.map(({ url }) => url).filter((url) => url.startsWith("/api/traces/"));
+  expect(read).toEqual([...new Set(read)]);
 });
 
 test("the failures that were searched for do not count towards a share", async () => {
@@ -138,7 +140,7 @@ test("no credential, header, query string or value of a statement is kept", () =
     does,
     error: "login with password=canary1",
   }));
-  const text = otlpText(redactSpans(parseOtlp(given), "key"));
+  const text = otlpText(parseOtlp(given).map(spanRedactor("key")));
   expect(text).toContain("WHERE a = ?");
   expect(text).not.toContain("canary");
 });

@@ -126,7 +126,7 @@ export async function investigate(source: Source, question: Question, progress: 
   );
   if (found && target) await exploreTarget(slice, target, found.tops, traffic.records);
   const start = target?.namespace ? { namespace: target.namespace, name: target.name } : undefined;
-  const { seeds, note } = seedsFor(traffic.records, start);
+  const { seeds, note } = await seedsFor(traffic.records, start);
   await takeServices(
     slice,
     seeds.map(({ namespace, name }) => handle.name("Service", namespace, name)),
@@ -186,9 +186,10 @@ export async function investigate(source: Source, question: Question, progress: 
     scope: { ...scope, blindBecause: blindness(slice, view, scope, at !== undefined, count) },
     records: await assemble(
       await mapInTurns(slice.states.values(), inRecord),
-      withoutOtherAlerts([...others, ...sent], slice, question.alerts)
-        .filter((record) => isAllowed(record, allowed))
-        .map((record) => inRecord(withoutOtherNamespaces(record, allowed))),
+      await mapInTurns(
+        withoutOtherAlerts([...others, ...sent], slice, question.alerts).filter((record) => isAllowed(record, allowed)),
+        (record) => inRecord(withoutOtherNamespaces(record, allowed)),
+      ),
       window,
       allowed,
     ),

@@ -1,7 +1,8 @@
 import type { ServiceName } from "../../evidence/kinds/spans.ts";
 import type { Evidence } from "../../evidence/record.ts";
-import { type Anomaly, slowdownsOf } from "../facts/traffic/anomalies.ts";
-import { failuresOf } from "../facts/traffic/failures.ts";
+import { giveWay, mapInTurns } from "../../evidence/turns.ts";
+import { type Anomaly, markedTogether, slowdownOf } from "../facts/traffic/anomalies.ts";
+import { failureOf } from "../facts/traffic/failures.ts";
 import { drillDown } from "../facts/traffic/krca.ts";
 import { type Culprit, independent, originsOfFailures, originsOfSlowness } from "../facts/traffic/origins.ts";
 import { calleesOf, type MeasuredService, reachedFrom, servicesIn } from "../facts/traffic/services.ts";
@@ -9,22 +10,28 @@ import { calleesOf, type MeasuredService, reachedFrom, servicesIn } from "../fac
 const mostSeeds = 3;
 
 /** The origins of slowdowns and failures first, then the other services that they touched. */
-function anomalyFirst(services: MeasuredService[]): MeasuredService[] {
+async function anomalyFirst(services: MeasuredService[]): Promise<MeasuredService[]> {
+  const slowdowns = await mapInTurns(services, (service) => slowdownOf(service, true));
+  const failures = await mapInTurns(services, (service) => failureOf(service, true));
   const rankings: Culprit<Anomaly>[][] = [
-    originsOfSlowness(slowdownsOf(services, true)),
-    originsOfFailures(failuresOf(services, true)),
+    originsOfSlowness(markedTogether(slowdowns.flat())),
+    originsOfFailures(failures.flat()),
   ];
   const origins = rankings.flatMap(independent).sort((a, b) => b.explains.length - a.explains.length);
   return [...origins, ...rankings.flat()].map(({ anomaly }) => anomaly.service);
 }
 
 /** Where to look first. It proves nothing. KRCA's candidates take the seats that no clear rise claims. */
-export function seedsFor(records: Evidence[], start: ServiceName | undefined): { seeds: ServiceName[]; note?: string } {
+export async function seedsFor(
+  records: Evidence[],
+  start: ServiceName | undefined,
+): Promise<{ seeds: ServiceName[]; note?: string }> {
+  await giveWay();
   const services = servicesIn(records);
   const alerting = services.find(({ namespace, name }) => namespace === start?.namespace && name === start.name);
   const scores = alerting ? drillDown(alerting) : [];
   const inReach = alerting ? [alerting, ...reachedFrom(alerting, calleesOf)] : [];
-  const anomaly = anomalyFirst(start ? inReach : services);
+  const anomaly = await anomalyFirst(start ? inReach : services);
   const ranked = new Set([...anomaly, ...scores.flatMap(({ call, score }) => (score > 0 ? call.callee : []))]);
   const seeds = [...ranked].slice(0, mostSeeds).map(({ namespace, name }) => ({ namespace, name }));
   if (seeds.length > 0)

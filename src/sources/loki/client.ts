@@ -1,9 +1,11 @@
 import { z } from "zod";
 import type { Endpoint } from "../../config/telemetry.ts";
 import type { Window } from "../../evidence/record.ts";
-import { atMost, stepsOf } from "../prometheus/client.ts";
+import { mapInTurns } from "../../evidence/turns.ts";
+import { itemOf } from "../json-outline.ts";
+import { stepsOf } from "../prometheus/client.ts";
 import { connectEndpoint } from "../prometheus/endpoint.ts";
-import { type Matrix, matrixData, seriesOf } from "../prometheus/matrix.ts";
+import { type Matrix, parseMatrix } from "../prometheus/matrix.ts";
 
 /** Not yet redacted. */
 interface LokiLine {
@@ -33,17 +35,20 @@ const mostLines = 5000;
 const nanosecondsPerMs = 1_000_000n;
 
 const entry = z.tuple([z.string().regex(/^\d+$/).transform(BigInt), z.string()], z.unknown());
-const streamsData = z.object({
-  resultType: z.literal("streams"),
-  result: z.array(z.object({ stream: z.record(z.string(), z.string()), values: z.array(entry) })),
-});
+const stream = z.object({ stream: z.record(z.string(), z.string()), values: z.array(entry) });
 const answer = z.object({
-  data: z.discriminatedUnion("resultType", [streamsData, matrixData]),
+  data: z.object({ resultType: z.enum(["streams", "matrix"]), result: z.array(z.unknown()) }),
   warnings: z.array(z.string()).default([]),
 });
 
-function linesOf({ result }: z.infer<typeof streamsData>): LokiLine[] {
-  return result
+function parse<T>(schema: z.ZodType<T>, json: unknown): T {
+  const parsed = schema.safeParse(json);
+  if (!parsed.success) throw new Error("Loki: its answer is not that of a range query");
+  return parsed.data;
+}
+
+async function linesOf(streams: unknown[]): Promise<LokiLine[]> {
+  return (await mapInTurns(streams, (item) => parse(stream, itemOf(item))))
     .flatMap(({ stream, values }) => values.map(([nanoseconds, text]) => ({ nanoseconds, labels: stream, text })))
     .sort((a, b) => Number(a.nanoseconds - b.nanoseconds))
     .map(({ nanoseconds, ...line }) => ({ at: Number(nanoseconds / nanosecondsPerMs), ...line }));
@@ -59,13 +64,10 @@ export function connectLoki(endpoint: Endpoint): Loki {
       const direction = keep === "oldest" ? "forward" : "backward";
       // Loki's end is exclusive, and a window's is not.
       const span = { start: nanoseconds(window.from), end: nanoseconds(window.to + 1), step: stepsOf(window).step };
-      const parsed = answer.safeParse(
-        await ask("/loki/api/v1/query_range", { query, ...span, limit, direction }, signal),
-      );
-      if (!parsed.success) throw new Error("Loki: its answer is not that of a range query");
-      const { data, warnings } = parsed.data;
-      if (data.resultType === "matrix") return { lines: [], ...atMost({ series: seriesOf(data), warnings }, limit) };
-      const lines = linesOf(data);
+      const json = await ask("/loki/api/v1/query_range", { query, ...span, limit, direction }, signal);
+      const { data, warnings } = parse(answer, json);
+      if (data.resultType === "matrix") return { lines: [], ...(await parseMatrix(json, limit)) };
+      const lines = await linesOf(data.result);
       // Loki does not say when it stops at the limit.
       const cut = lines.length >= limit ? [`only the ${keep} ${limit} lines were kept`] : [];
       return { lines, series: [], warnings: [...cut, ...warnings] };

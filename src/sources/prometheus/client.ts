@@ -18,14 +18,6 @@ export function stepsOf({ from, to }: Window): { start: number; end: number; ste
   return { start: (to - Math.floor(length / step) * step * 1000) / 1000, end: to / 1000, step };
 }
 
-export function atMost({ series, warnings }: Matrix, mostSeries: number): Matrix {
-  if (series.length <= mostSeries) return { series, warnings };
-  return {
-    series: series.slice(0, mostSeries),
-    warnings: [`only the first ${mostSeries} series were kept`, ...warnings],
-  };
-}
-
 /** Sends nothing until it is asked. */
 export function connectPrometheus(endpoint: Endpoint): Prometheus {
   const ask = connectEndpoint("Prometheus", "POST", endpoint);
@@ -33,7 +25,7 @@ export function connectPrometheus(endpoint: Endpoint): Prometheus {
     async range(query, window, signal, mostSeries = 500) {
       // Servers before 3.2 ignore `limit`. Without `nocache`, VictoriaMetrics moves the steps to suit its cache.
       const form = { query, ...stepsOf(window), timeout: endpoint.timeoutSeconds, limit: mostSeries + 1, nocache: 1 };
-      return atMost(parseMatrix(await ask("/api/v1/query_range", form, signal)), mostSeries);
+      return parseMatrix(await ask("/api/v1/query_range", form, signal), mostSeries);
     },
   };
 }

@@ -22,7 +22,7 @@ const mostSeries = 2000;
 interface SeriesQuery {
   query: string;
   /** Keeps only what was asked for: the user's own PromQL may return anything. */
-  record(series: MatrixSeries[]): Evidence[];
+  record(series: MatrixSeries[]): Evidence[] | Promise<Evidence[]>;
 }
 
 /** Every name by which a series may know a Node. */
@@ -51,9 +51,9 @@ export function prometheusCollector(client: Prometheus, settings: PrometheusSett
       queries.map(({ query }) => client.range(query, window, signal, mostSeries)),
     );
     signal.throwIfAborted();
-    const records = answers.flatMap((answer, index) =>
-      answer.status === "fulfilled" ? (queries[index]?.record(answer.value.series) ?? []) : [],
-    );
+    const records: Evidence[] = [];
+    for (const [index, answer] of answers.entries())
+      if (answer.status === "fulfilled") records.push(...((await queries[index]?.record(answer.value.series)) ?? []));
     const troubles = answers.flatMap((answer) =>
       answer.status === "fulfilled" ? answer.value.warnings : [(answer.reason as Error).message],
     );
@@ -100,8 +100,8 @@ export function prometheusCollector(client: Prometheus, settings: PrometheusSett
 
     async pods(pods, window, signal) {
       const uids = new Set<string | undefined>(pods.map(({ metadata }) => metadata.uid));
-      const record: SeriesQuery["record"] = (series) =>
-        recordMatrix(origin, series, window, pods).filter(({ uid }) => uids.has(uid));
+      const record: SeriesQuery["record"] = async (series) =>
+        (await recordMatrix(origin, series, window, pods)).filter(({ uid }) => uids.has(uid));
       const parts = [...new Set(pods.map(({ metadata }) => metadata.namespace ?? ""))].map((namespace) => {
         const names = pods.flatMap(({ metadata }) => (metadata.namespace === namespace ? metadata.name : []));
         const reading = { query: podQuery(settings, namespace, names), record };

@@ -3,9 +3,10 @@ import { STATUS_CODES } from "node:http";
 import pLimit from "p-limit";
 import type { Endpoint } from "../../config/telemetry.ts";
 import { redactText, shorten } from "../../evidence/redact/text.ts";
-import { readBody } from "../read-body.ts";
+import { parseOutline } from "../json-outline.ts";
+import { readBytes } from "../read-body.ts";
 
-/** Sends a form to a path under the server's URL, and gives the JSON of its answer. */
+/** Sends a form to a path under the server's URL, and gives the outline of its answer: see `parseOutline`. */
 export type FetchJson = (path: string, form: Record<string, string | number>, signal: AbortSignal) => Promise<unknown>;
 
 const largestAnswerMiB = 32;
@@ -61,11 +62,11 @@ export function connectEndpoint(product: string, method: "GET" | "POST", endpoin
     const url = origin + pathname.replace(/\/+$/, "") + path;
     const [target, body] = method === "GET" ? [`${url}?${fields}`, undefined] : [url, fields];
     const response = await fetch(target, { method, headers, body, signal, redirect: "manual" });
-    const text = await readBody(response.body, largestAnswerMiB);
-    if (!response.ok) throw refusal(response, text);
-    const json = jsonIn(text);
-    if (json === undefined) throw new Error("its answer is not JSON, so the URL may lead to something else");
-    return json;
+    const bytes = await readBytes(response.body, largestAnswerMiB, "its answer");
+    if (!response.ok) throw refusal(response, bytes.toString());
+    return parseOutline(bytes).catch(() => {
+      throw new Error("its answer is not JSON, so the URL may lead to something else");
+    });
   };
 
   return async (path, form, signal) => {

@@ -15,7 +15,7 @@ import { liveKinds } from "../kubernetes/resources.ts";
 import { takeSnapshot } from "../kubernetes/snapshot.ts";
 import type { SampleTraces } from "../traces/collector.ts";
 import { otlpText } from "../traces/otlp.ts";
-import { maskedSpan, namespaceOf, redactSpans } from "../traces/span.ts";
+import { maskedSpan, namespaceOf, spanRedactor } from "../traces/span.ts";
 import { listText, matrixText } from "./file-texts.ts";
 import { logPathOf } from "./layout.ts";
 import type { WriteFile } from "./new-folder.ts";
@@ -123,7 +123,10 @@ export async function capture(asked: Capture, write: WriteFile, signal: AbortSig
     const recorded = new Set<string | undefined>(pods.flatMap(({ metadata }) => metadata.namespace ?? []));
     const kept = spans.filter((span) => recorded.has(namespaceOf(span)));
     if (isGap(coverage)) gaps.push(coverage);
-    await write(["traces.json"], otlpText(redactSpans(kept, origin.hashKey).map((span) => maskedSpan(span, guard))));
+    await write(
+      ["traces.json"],
+      otlpText(kept.map(spanRedactor(origin.hashKey)).map((span) => maskedSpan(span, guard))),
+    );
   }
   const listed = [...new Set([...liveKinds, ...served.map(({ kind }) => kind)])].filter(
     (kind) => extent(kind) === "complete",

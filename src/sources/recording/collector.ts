@@ -91,7 +91,7 @@ async function readMetrics({ folder }: Recording): Promise<Matrix & { coverage: 
   try {
     const text = await folder?.read("metrics.json");
     if (text === undefined) return { series: [], warnings: [], coverage: unavailable(read, absent) };
-    const { series, warnings } = parseMatrix(parseJson(text));
+    const { series, warnings } = await parseMatrix(parseJson(text));
     const coverage = warnings.length > 0 ? truncated(read, warnings.join("; ")) : completed(read, series);
     return { series, warnings, coverage };
   } catch (cause) {
@@ -114,7 +114,8 @@ export function recordingCollector(recording: Recording, origin: Origin): Collec
   const seriesOf = async (subjects: (Pod | Node)[], window: Window): Promise<Collected> => {
     const uids = new Set<string | undefined>(subjects.map(({ metadata }) => metadata.uid));
     const series = (await metrics()).series.filter((one) => !isTrafficSeries(one));
-    return { records: recordMatrix(origin, series, window, subjects).filter(({ uid }) => uids.has(uid)), coverage: [] };
+    const records = await recordMatrix(origin, series, window, subjects);
+    return { records: records.filter(({ uid }) => uids.has(uid)), coverage: [] };
   };
   return {
     async traffic(namespaces, window) {
@@ -122,7 +123,7 @@ export function recordingCollector(recording: Recording, origin: Origin): Collec
       const wanted = series.filter((one) => isTrafficSeries(one) && namespaces.includes(one.labels.namespace ?? ""));
       return {
         records: [
-          ...recordMatrix(origin, wanted, window),
+          ...(await recordMatrix(origin, wanted, window)),
           ...recordAlerts(origin, series, window),
           ...declaredCalls(recording, window),
         ],

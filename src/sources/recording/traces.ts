@@ -36,7 +36,7 @@ export async function collectTraces(
     if (text === undefined) return { records: [], coverage: noted ? [] : [unavailable(read, absent)] };
     const spans = placed(boundedSample(spansIn(text)), namespaceFinder(recording));
     if (spans.length > 0 && !spans.some(namespaceOf)) throw new Error("no span names a namespace or a known workload");
-    const records = recordSpans(origin, spans, namespaces, window);
+    const records = await recordSpans(origin, spans, namespaces, window);
     return { records, coverage: [completed(read, records)] };
   } catch (cause) {
     return { records: [], coverage: [failed({ ...read, what: "traces.json" }, cause)] };

@@ -8,12 +8,12 @@ import {
   truncated,
   unavailable,
 } from "../../evidence/coverage.ts";
-import { groupBy } from "../../evidence/group-by.ts";
 import type { Origin, Window } from "../../evidence/record.ts";
+import { allInTurns } from "../../evidence/turns.ts";
 import type { Collector } from "../../graph/source.ts";
 import { placed, recordSpans } from "./records.ts";
 import { boundedSample, namespaceOf, type Span, soughtKey } from "./span.ts";
-import type { TraceQuery, TraceStore } from "./store.ts";
+import type { FoundTrace, TraceQuery, TraceStore } from "./store.ts";
 
 const mostServices = 50;
 /** Shared among the services, though each gets at least `fewestSlices`. */
@@ -47,15 +47,21 @@ export function traceSampler(store: TraceStore, { namespace, timeoutSeconds }: T
       ...slicesOf(window, slices).flatMap((slice) => asked.map((service) => ({ service, window: slice }))),
       ...asked.map((service) => ({ service, window, onlyErrors: true })),
     ];
-    const answers = await Promise.allSettled(queries.map((query) => store.traces(query, signal)));
-    const traces = new Map<string, Span[]>();
+    const begun = new Map<string, Promise<Span[]>>();
+    const spansOf = async ({ id, spans }: FoundTrace): Promise<Span[]> => {
+      if (!begun.has(id)) begun.set(id, Promise.resolve(spans()));
+      return begun.get(id) as Promise<Span[]>;
+    };
+    const answers = await Promise.allSettled(
+      queries.map(async (query) => allInTurns(await store.traces(query, signal), spansOf)),
+    );
+    const traces = new Map<Span[], Span[]>();
     const troubles = new Set<string>();
+    const mark = (span: Span): Span => ({ ...span, attributes: { ...span.attributes, [soughtKey]: "true" } });
     for (const [index, answer] of answers.entries()) {
       if (answer.status === "rejected") troubles.add(signal.aborted ? lateness : reasonOf(answer.reason));
-      const found = groupBy(answer.status === "fulfilled" ? answer.value : [], ({ trace }) => trace);
-      const mark = (span: Span): Span => ({ ...span, attributes: { ...span.attributes, [soughtKey]: "true" } });
-      for (const [id, spans] of found)
-        if (!traces.has(id)) traces.set(id, queries[index]?.onlyErrors ? spans.map(mark) : spans);
+      for (const spans of answer.status === "fulfilled" ? answer.value : [])
+        if (!traces.has(spans)) traces.set(spans, queries[index]?.onlyErrors ? spans.map(mark) : spans);
     }
     if (asked.length < services.length) troubles.add(`sampled ${asked.length} of ${services.length} services`);
     const spans = placed(boundedSample([...traces.values()].flat()), () => namespace);
@@ -83,7 +89,7 @@ export function traceCollector(sample: SampleTraces, origin: Origin): Collector 
   return {
     async traces(namespaces, names, window, signal) {
       const { spans, coverage } = await sample(names, window, signal);
-      return { records: recordSpans(origin, spans, namespaces, window), coverage: [coverage] };
+      return { records: await recordSpans(origin, spans, namespaces, window), coverage: [coverage] };
     },
   };
 }

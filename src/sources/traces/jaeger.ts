@@ -1,5 +1,7 @@
 import { z } from "zod";
 import type { Endpoint } from "../../config/telemetry.ts";
+import { mapInTurns } from "../../evidence/turns.ts";
+import { itemOf } from "../json-outline.ts";
 import { connectEndpoint } from "../prometheus/endpoint.ts";
 import { type Attributes, exceptionText, type Span, spanKinds } from "./span.ts";
 import type { TraceStore } from "./store.ts";
@@ -7,15 +9,13 @@ import type { TraceStore } from "./store.ts";
 const tracesAQuery = 15;
 
 /** Go writes an empty list as null. */
-const list = <T extends z.ZodType>(item: T): z.ZodType<z.output<T>[]> =>
-  z
-    .array(item)
-    .nullish()
-    .transform((items) => items ?? []);
+const list = <T extends z.ZodType>(item: T): z.ZodType<z.output<T>[] | null | undefined> => z.array(item).nullish();
 
-const tags = list(z.object({ key: z.string(), value: z.unknown() })).transform(
-  (pairs): Attributes => Object.fromEntries(pairs.map(({ key, value }) => [key, String(value)])),
-);
+const tags = list(z.object({ key: z.string(), value: z.unknown() }));
+
+function attributesOf(pairs: z.infer<typeof tags>): Attributes {
+  return Object.fromEntries((pairs ?? []).map(({ key, value }) => [key, String(value)]));
+}
 
 const id = z.string().regex(/^[\da-f]{1,32}$/i);
 
@@ -38,22 +38,27 @@ const trace = z.object({
 
 function spansOf({ processes, spans }: z.infer<typeof trace>): Span[] {
   const resources = new Map(
-    Object.entries(processes).map(([key, { serviceName, tags }]) => [key, { ...tags, "service.name": serviceName }]),
+    Object.entries(processes).map(([key, { serviceName, tags }]) => [
+      key,
+      { ...attributesOf(tags), "service.name": serviceName },
+    ]),
   );
-  return spans.map(({ traceID, tags, logs, startTime, ...span }) => {
+  return (spans ?? []).map(({ traceID, tags, logs, startTime, ...span }) => {
     const {
       error,
       "span.kind": kind,
       "otel.status_code": status,
       "otel.status_description": said,
       ...attributes
-    } = tags;
+    } = attributesOf(tags);
     // OpenTracing's clients log an error with a `message`.
-    const thrown = logs.map(({ fields }) => exceptionText(fields) || (fields.event === "error" && fields.message));
+    const thrown = (logs ?? [])
+      .map(({ fields }) => attributesOf(fields))
+      .map((fields) => exceptionText(fields) || (fields.event === "error" && fields.message));
     return {
       trace: traceID.padStart(32, "0"),
       id: span.spanID,
-      parent: span.references.find((one) => one.traceID === traceID)?.spanID,
+      parent: span.references?.find((one) => one.traceID === traceID)?.spanID,
       name: span.operationName,
       kind: spanKinds.find((one) => one === kind) ?? "internal",
       start: startTime / 1000,
@@ -65,22 +70,30 @@ function spansOf({ processes, spans }: z.infer<typeof trace>): Span[] {
   });
 }
 
-function dataOf<T extends z.ZodType>(item: T, json: unknown): z.output<T>[] {
-  const parsed = z.object({ data: z.array(item).nullable() }).safeParse(json);
+function parse<T>(schema: z.ZodType<T>, json: unknown): T {
+  const parsed = schema.safeParse(json);
   if (!parsed.success) throw new Error("Jaeger: its answer is not of Jaeger's query service");
-  return parsed.data.data ?? [];
+  return parsed.data;
 }
+
+const names = z.object({ data: z.array(z.string()).nullable() });
+const found = z.object({ data: z.array(z.unknown()).nullable() });
+const named = z.object({ traceID: id });
 
 /** Through the JSON API that Jaeger's own pages use, which versions 1 and 2 share. */
 export function connectJaeger(endpoint: Endpoint): TraceStore {
   const ask = connectEndpoint("Jaeger", "GET", endpoint);
   return {
     product: "Jaeger",
-    services: async (_, signal) => dataOf(z.string(), await ask("/api/services", {}, signal)),
+    services: async (_, signal) => parse(names, await ask("/api/services", {}, signal)).data ?? [],
     async traces({ service, window, onlyErrors }, signal) {
       const tags = JSON.stringify({ ...endpoint.labels, ...(onlyErrors && { error: "true" }) });
       const form = { service, tags, start: window.from * 1000, end: window.to * 1000, limit: tracesAQuery };
-      return dataOf(trace, await ask("/api/traces", form, signal)).flatMap(spansOf);
+      const { data } = parse(found, await ask("/api/traces", form, signal));
+      return mapInTurns(data ?? [], (item) => {
+        const json = itemOf(item);
+        return { id: parse(named, json).traceID, spans: () => spansOf(parse(trace, json)) };
+      });
     },
   };
 }

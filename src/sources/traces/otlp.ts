@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { groupBy } from "../../evidence/group-by.ts";
+import { itemOf } from "../json-outline.ts";
 import { type Attributes, exceptionText, type Span, spanKinds } from "./span.ts";
 
 const scalar = z.union([z.string(), z.number(), z.boolean()]).optional();
@@ -39,10 +40,13 @@ const span = z.object({
 });
 
 const resourceSpans = z.array(
-  z.object({
-    resource: z.object({ attributes }).optional(),
-    scopeSpans: z.array(z.object({ spans: z.array(span).default([]) })).default([]),
-  }),
+  z.preprocess(
+    itemOf,
+    z.object({
+      resource: z.object({ attributes }).optional(),
+      scopeSpans: z.array(z.object({ spans: z.array(span).default([]) })).default([]),
+    }),
+  ),
 );
 
 const document = z

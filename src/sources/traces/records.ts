@@ -1,8 +1,9 @@
 import { groupBy } from "../../evidence/group-by.ts";
 import type { SpansContent, TracedRequest } from "../../evidence/kinds/spans.ts";
 import { type Evidence, type Origin, seal, type Window } from "../../evidence/record.ts";
+import { mapInTurns } from "../../evidence/turns.ts";
 import { requestsIn, type ServedRequest } from "./requests.ts";
-import { namespaceOf, redactSpans, type Span, serviceOf, soughtKey, thinned } from "./span.ts";
+import { namespaceOf, type Span, serviceOf, soughtKey, spanRedactor, thinned } from "./span.ts";
 
 const mostRequests = 200;
 const mostOperations = 30;
@@ -50,19 +51,23 @@ export function placed(spans: Span[], namespaceFor: (service: string) => string 
 }
 
 /** One record for each operation of each service in these namespaces: those that fail first, then the busiest. */
-export function recordSpans(
+export async function recordSpans(
   { cluster, hashKey }: Origin,
   spans: Span[],
   namespaces: string[],
   window: Window,
-): Evidence<SpansContent>[] {
-  const served = requestsIn(redactSpans(spans, hashKey))
+): Promise<Evidence<SpansContent>[]> {
+  const redact = spanRedactor(hashKey);
+  const traces = groupBy(spans, ({ trace }) => trace).values();
+  const served = (await mapInTurns(traces, (trace) => requestsIn(trace.map(redact))))
+    .flat()
     .filter(
       ({ service, request: { at } }) => namespaces.includes(service.namespace) && at >= window.from && at <= window.to,
     )
     .sort((a, b) => a.request.at - b.request.at || a.request.trace.localeCompare(b.request.trace));
   const fails = (all: ServedRequest[]): number => Number(all.some(({ request }) => request.error));
-  return [...groupBy(served, ({ service }) => `${service.namespace}/${service.name}`).values()].flatMap((ofService) => {
+  const services = groupBy(served, ({ service }) => `${service.namespace}/${service.name}`).values();
+  const records = await mapInTurns(services, (ofService) => {
     const keys = tellingKeys(ofService);
     return [...groupBy(ofService, ({ operation }) => operation).values()]
       .sort((a, b) => fails(b) - fails(a) || b.length - a.length)
@@ -80,4 +85,5 @@ export function recordSpans(
         return seal({ source: "traces", cluster, from: first.at, to: requests.at(-1)?.at, content });
       });
   });
+  return records.flat();
 }

@@ -83,7 +83,7 @@ function withoutValues(key: string, value: string): string {
 }
 
 /** Spans repeat their texts, so each is redacted once. */
-export function redactSpans(spans: Span[], hashKey: string): Span[] {
+export function spanRedactor(hashKey: string): (span: Span) => Span {
   const redactText = redactor(hashKey);
   const texts = new Map<string, string>();
   const redact = (text: string): string => {
@@ -95,7 +95,7 @@ export function redactSpans(spans: Span[], hashKey: string): Span[] {
     if (!keys.has(key)) keys.set(key, !privateKey.test(key) && (key === "feature_flag.key" || !isSecretName(key)));
     return keys.get(key) as boolean;
   };
-  const cleaned = new Map<Attributes, Attributes>();
+  const cleaned = new WeakMap<Attributes, Attributes>();
   const clean = (attributes: Attributes): Attributes => {
     if (!cleaned.has(attributes)) {
       const kept = Object.entries(attributes).filter(([key]) => isKept(key));
@@ -106,13 +106,13 @@ export function redactSpans(spans: Span[], hashKey: string): Span[] {
     }
     return cleaned.get(attributes) as Attributes;
   };
-  return spans.map((span) => ({
+  return (span) => ({
     ...span,
     name: redact(span.name),
     resource: clean(span.resource),
     attributes: clean(span.attributes),
     error: span.error && redact(span.error),
-  }));
+  });
 }
 
 /** Without the values that its namespace's objects hide. The names that place it stay. */

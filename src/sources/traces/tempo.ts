@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Endpoint } from "../../config/telemetry.ts";
 import type { Window } from "../../evidence/record.ts";
+import { itemOf } from "../json-outline.ts";
 import { connectEndpoint } from "../prometheus/endpoint.ts";
 import { quoted } from "../prometheus/selectors.ts";
 import { parseOtlp } from "./otlp.ts";
@@ -9,8 +10,10 @@ import type { TraceStore } from "./store.ts";
 /** Tempo's search gives ids, so each trace takes a request of its own. */
 const tracesAQuery = 6;
 
-const tagValues = z.object({ tagValues: z.array(z.object({ value: z.string() })).default([]) });
-const search = z.object({ traces: z.array(z.object({ traceID: z.string().regex(/^[\da-f]{1,32}$/i) })).default([]) });
+const tagValues = z.object({ tagValues: z.array(z.preprocess(itemOf, z.object({ value: z.string() }))).default([]) });
+const search = z.object({
+  traces: z.array(z.preprocess(itemOf, z.object({ traceID: z.string().regex(/^[\da-f]{1,32}$/i) }))).default([]),
+});
 
 function parse<T>(schema: z.ZodType<T>, json: unknown): T {
   const parsed = schema.safeParse(json);
@@ -39,10 +42,10 @@ export function connectTempo(endpoint: Endpoint): TraceStore {
         search,
         await ask("/api/search", { q, ...inSeconds(window), limit: tracesAQuery }, signal),
       );
-      const whole = traces
-        .slice(0, tracesAQuery)
-        .map(async ({ traceID }) => parseOtlp(await ask(`/api/traces/${traceID}`, {}, signal)));
-      return (await Promise.all(whole)).flat();
+      return traces.slice(0, tracesAQuery).map(({ traceID: id }) => ({
+        id,
+        spans: async () => parseOtlp(await ask(`/api/traces/${id}`, {}, signal)),
+      }));
     },
   };
 }

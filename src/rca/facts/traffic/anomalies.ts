@@ -143,13 +143,14 @@ export function slowThroughout(service: MeasuredService): Slowdown | undefined {
   };
 }
 
-function slowdownOf(service: MeasuredService, leastLoad: number): Slowdown[] {
+/** The series of an all but idle service matter only where somebody asked about it, or about what calls it. */
+export function slowdownOf(service: MeasuredService, isTargeted: boolean): Slowdown[] {
   const wires = slowerWires(service, markedlySlower);
   const ofSpans = (measured: Measured): SpanRise[] =>
     "operations" in measured
       ? slowerOperations(measured, markedlySlower)
       : wires.filter(({ call }) => call === measured);
-  const bySeries = clearest(service, (measured) => slowerSeries(measured, leastLoad));
+  const bySeries = clearest(service, (measured) => slowerSeries(measured, isTargeted ? 0 : allButIdle));
   const bySpans = clearest(service, (measured) =>
     ofSpans(measured).map((rise) => ({
       ...rise,
@@ -168,10 +169,8 @@ function slowdownOf(service: MeasuredService, leastLoad: number): Slowdown[] {
   return [{ ...seen, service, wire, isSpared, spent: timeSpent(service, seen) }];
 }
 
-/** The series of an all but idle service matter only where somebody asked about it, or about what calls it. */
-export function slowdownsOf(services: MeasuredService[], isTargeted: boolean): Slowdown[] {
-  const slowdowns = services.flatMap((service) => slowdownOf(service, isTargeted ? 0 : allButIdle));
-  // What would pass unnoticed by itself matters if it accounts for much of a caller's slowdown.
+/** What would pass unnoticed by itself matters if it accounts for much of a caller's slowdown. */
+export function markedTogether(slowdowns: Slowdown[]): Slowdown[] {
   const marked = new Set(slowdowns.filter((one) => one.marked));
   for (const caller of marked) {
     for (const callee of slowdowns.filter(({ service }) => calleesOf(caller.service).includes(service))) {

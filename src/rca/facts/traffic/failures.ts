@@ -75,11 +75,9 @@ function isOversampled(service: MeasuredService, rise: Rise): boolean {
   return added(rise) === 0 && shares.length > 0 && mean(shares) < moreFailures.by;
 }
 
-export function failuresOf(services: MeasuredService[], isTargeted: boolean): Failure[] {
-  return services.flatMap((service) => {
-    const bySpans = failingOperations(service).map((rise) => ({ ...rise, marked: !isOversampled(service, rise) }));
-    const bySeries = clearest(service, (measured) => failingSeries(measured, isTargeted ? 0 : allButIdle));
-    const seen = bySeries?.marked && !bySeries.over ? bySeries : largest([...(bySeries ? [bySeries] : []), ...bySpans]);
-    return seen ? { ...seen, service, error: commonestError(service, { ...seen, from: seen.from - sameOnsetMs }) } : [];
-  });
+export function failureOf(service: MeasuredService, isTargeted: boolean): Failure[] {
+  const bySpans = failingOperations(service).map((rise) => ({ ...rise, marked: !isOversampled(service, rise) }));
+  const bySeries = clearest(service, (measured) => failingSeries(measured, isTargeted ? 0 : allButIdle));
+  const seen = bySeries?.marked && !bySeries.over ? bySeries : largest([...(bySeries ? [bySeries] : []), ...bySpans]);
+  return seen ? [{ ...seen, service, error: commonestError(service, { ...seen, from: seen.from - sameOnsetMs }) }] : [];
 }

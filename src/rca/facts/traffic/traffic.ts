@@ -4,8 +4,8 @@ import { callsIn, complaintsAbout, workloadsCalled } from "../calls.ts";
 import { loudnessOfError } from "../logs/errors.ts";
 import { troublesOf } from "../logs/trouble.ts";
 import { type Cited, derived, type Scene, type Workload } from "../scene.ts";
-import { type Slowdown, slowdownsOf } from "./anomalies.ts";
-import { type Failure, failuresOf } from "./failures.ts";
+import { markedTogether, type Slowdown, slowdownOf } from "./anomalies.ts";
+import { type Failure, failureOf } from "./failures.ts";
 import { loggedLatencyOf } from "./logged-latency.ts";
 import { type Culprit, originsOfSlowness } from "./origins.ts";
 import { connect, isTimed, type MeasuredService, type Spans, servicesIn, unmeasured } from "./services.ts";
@@ -77,11 +77,11 @@ export const trafficIn = derived((scene): Traffic => {
     if (caller && callee && (namesNoCalls || timedByLog.has(caller) || timedByLog.has(callee))) connect(caller, callee);
   }
   const isTargeted = scene.scope.target !== undefined;
-  const slowdowns = slowdownsOf(services, isTargeted);
+  const slowdowns = markedTogether(services.flatMap((service) => slowdownOf(service, isTargeted)));
   return {
     services,
     slowdowns,
-    failures: failuresOf(services, isTargeted),
+    failures: services.flatMap((service) => failureOf(service, isTargeted)),
     origins: originsOfSlowness(slowdowns),
     workloadsOf,
   };
