@@ -3,7 +3,7 @@ import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 import { abridge } from "../agents/abridge.ts";
 import { logsIn, recordIn } from "../agents/reads/reads.ts";
-import { type Focus, focus, openReader } from "../agents/tools/cluster/reader.ts";
+import { aroundChanges, type Focus, focus, openReader } from "../agents/tools/cluster/reader.ts";
 import { gapsAbout } from "../agents/tools/cluster/results.ts";
 import { LOG_SEARCH, logSearch } from "../agents/tools/cluster/telemetry.ts";
 import { packageVersion } from "../config/package-version.ts";
@@ -34,6 +34,8 @@ const recordsInput = z.strictObject({
   refs: z.array(z.string().max(10)).min(1).max(10).describe("Such as E1"),
 });
 
+const wholeSlice: typeof aroundChanges = (reader, asked, signal) => reader.slice(asked, signal);
+
 async function answer(make: () => Promise<Record<string, unknown>>): Promise<CallToolResult> {
   try {
     const text = JSON.stringify(await make());
@@ -48,9 +50,9 @@ export function createMcpServer(source: Source, allowed: string[] | undefined): 
   const server = new McpServer({ name: "ongrid", version: packageVersion() }, { instructions: INSTRUCTIONS });
   const contexts = new Map<string, FrozenContext>();
 
-  async function read(asked: Focus, cancel: AbortSignal): Promise<FrozenContext> {
+  async function read(asked: Focus, cancel: AbortSignal, way = wholeSlice): Promise<FrozenContext> {
     const signal = AbortSignal.any([cancel, AbortSignal.timeout(READ_WITHIN_MS)]);
-    const context = await openReader({ source, allowed }).slice(asked, signal);
+    const context = await way(openReader({ source, allowed }), asked, signal);
     contexts.delete(context.hash);
     contexts.set(context.hash, context);
     for (const hash of [...contexts.keys()].slice(0, -CONTEXTS_KEPT)) contexts.delete(hash);
@@ -83,7 +85,7 @@ export function createMcpServer(source: Source, allowed: string[] | undefined): 
     },
     (asked, { signal }) =>
       answer(async () => {
-        const context = await read(asked, signal);
+        const context = await read(asked, signal, aroundChanges);
         const { changes } = analyse(context, catalogue);
         return { ...frameOf(context, changes, "history"), changes: changes.slice(0, MOST_ROWS) };
       }),

@@ -1,5 +1,6 @@
 import { Readable } from "node:stream";
 import type { Queryable } from "../database/database.ts";
+import { giveWay } from "../evidence/turns.ts";
 import { backoffMs, type Due, type Job } from "../jobs/job.ts";
 import { type Lease, withLease } from "../jobs/lease.ts";
 import { deliverSoon, refreshMessage } from "../jobs/outbox.ts";
@@ -135,6 +136,14 @@ async function deleteReplaced(slack: Slack, pending: Pending): Promise<string[]>
   return replaced.map(({ name }) => name).filter((name) => !kept.some((file) => file.name === name));
 }
 
+/** While the socket takes them, fetch would copy and write all the chunks in one go. */
+async function* inTurns(chunks: Buffer[]): AsyncGenerator<Buffer> {
+  for (const chunk of chunks) {
+    await giveWay();
+    yield chunk;
+  }
+}
+
 /** In steps, unlike the client's `uploadV2`, so that the ids are known before anything is shared. */
 async function upload(slack: Slack, { name, title, altText, content, ...file }: Attachment): Promise<Uploaded> {
   const chunks = Array.isArray(content) ? content : [Buffer.from(content)];
@@ -144,7 +153,7 @@ async function upload(slack: Slack, { name, title, altText, content, ...file }: 
   const response = await slack.outbound.fetch(slot.upload_url, {
     method: "POST",
     headers: { "content-length": String(length) },
-    body: Readable.from(chunks),
+    body: Readable.from(inTurns(chunks)),
     duplex: "half",
     redirect: "manual",
     signal: AbortSignal.timeout(6 * SLACK_TIMEOUT_MS),

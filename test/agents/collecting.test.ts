@@ -1,7 +1,7 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { takeSecondLook } from "../../src/agents/investigator/second-look.ts";
 import { openToolSession } from "../../src/agents/tool-session.ts";
-import { rememberingViews, type Source } from "../../src/graph/source.ts";
+import { rememberingViews, type Source, withCollectors } from "../../src/graph/source.ts";
 import { readContext } from "../../src/incidents/contexts.ts";
 import { analyse } from "../../src/rca/analyse.ts";
 import { catalogue } from "../../src/rca/causes/catalogue.ts";
@@ -55,6 +55,16 @@ describe("the investigator collects", () => {
       expect(context.records.slice(0, first.records.length)).toEqual(first.records);
       expect(serialiseContext(context)).not.toContain("hunter2");
       expect(analyse(parseContext(serialiseContext(context)), catalogue)).toEqual(report);
+    }));
+
+  test("Events of a target bring its logs in for the checks, and those of the whole cluster are only text", () =>
+    recorded(chain, async (source) => {
+      const addedBy = async (input: object) => {
+        const { first, context } = await lookAt(source, "web", [call("get_events", input), claims()]);
+        return new Set(context.records.slice(first.records.length).map(({ content }) => content.type));
+      };
+      expect(await addedBy({ target: "ledger" })).toContain("log");
+      expect(await addedBy({})).toEqual(new Set(["text"]));
     }));
 
   test("in Slack the report's message becomes Confirmed, and the stored context is the extended one", () =>
@@ -150,6 +160,18 @@ describe("a specialist's tools", () => {
     expect(await use("get_metrics", { target, measure: "memory" })).toContain("memory use of pricing");
     expect(await use("get_traces", { target })).toMatch(/\(truncated\)[\s\S]*Not read: spans/);
     expect(await use("list_objects", { kind: "secrets" })).toContain("Secrets are never read");
+  });
+
+  test("objects and Events are read without asking for any log", async () => {
+    const recording = await openRecording(example("memory-limit"), "key");
+    const pods = vi.fn(async () => ({ records: [], coverage: [] }));
+    const use = await toolsOn(withCollectors(recording, [{ pods }]));
+    for (const tool of ["describe_object", "get_events"])
+      expect(await use(tool, { target: "pricing" })).toContain("pricing");
+    expect(await use("get_changes", { namespace: "store" })).toContain("memory limit of pricing lowered");
+    expect(pods).not.toHaveBeenCalled();
+    await use("search_logs", { target: "pricing" });
+    expect(pods).toHaveBeenCalled();
   });
 
   test("they read a custom kind, and a past time", () => {

@@ -11,6 +11,7 @@ import { recordText } from "../../rca/report/whole-records.ts";
 import { abridge } from "../abridge.ts";
 import { fenced } from "../persona.ts";
 
+const REPORT_CHARACTERS = 60_000;
 const INDEX_CHARACTERS = 60_000;
 const EXCERPT_CHARACTERS = 200;
 const RECORD_CHARACTERS = 8000;
@@ -47,7 +48,7 @@ export function caseFile({ records }: FrozenContext, report: Report): string {
   }
   const gaps = report.gaps.map(({ source, reason }) => `${source}: ${reason}`);
   return [
-    `The rules' report:\n${fenced("record", reportText({ ...report, gaps: [] }))}`,
+    `The rules' report:\n${fenced("record", abridge(reportText({ ...report, gaps: [] }), REPORT_CHARACTERS))}`,
     `What could not be read:\n${fenced("record", gaps.join("\n") || "Nothing.")}`,
     `${listed.length} of the ${records.length} records:`,
     fenced("record", listed.join("\n")),

@@ -92,6 +92,7 @@ export async function takeSecondLook(
     const parsed = parseOutput(answer);
     if (typeof parsed === "string") return [parsed];
     claims = parsed;
+    if (parsed.length === 0) return [];
     const known = refsIn(inquiry.context());
     const rulings = await aside("rulings", inquiry.context(), [parsed.map(hypothesisOf)]);
     return parsed.flatMap((one, index) => {
@@ -130,6 +131,8 @@ export async function takeSecondLook(
     const failure = "failure" in ending ? ending.failure : "its answer was malformed";
     return { report: byRules, look: { opinions: [], failure, collected }, context };
   }
+
+  if (claims.length === 0) return { report: byRules, look: { opinions: [], collected }, context };
 
   const hypotheses = claims.map(hypothesisOf);
   const judged = await aside("report", context, [hypotheses]);

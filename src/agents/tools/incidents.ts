@@ -129,7 +129,8 @@ function signalsIn({ context: { records }, report }: Analysis): ToolResult[] {
   const changes = report.changes.map((one) => `${one.after ? "by" : "at"} ${one.at} ${changeText(one)}`);
   const part = (title: string, sources: ToolResult["source"][], lines: string[], most: number): ToolResult => {
     const gaps = report.gaps.filter(({ source }) => sources.includes(source)).map(({ reason }) => reason);
-    const result = lines.length === 0 && gaps.length > 0 ? failed("Nothing was read.") : listed(lines, most, "None.");
+    const wasRead = lines.length > 0 || records.some(({ source }) => sources.includes(source));
+    const result = !wasRead && gaps.length > 0 ? failed("Nothing was read.") : listed(lines, most, "None.");
     const status = gaps.length > 0 && result.status !== "failed" ? "truncated" : result.status;
     const whole = `${title} around ${report.scope}, ${report.window.from} to ${report.window.to}`;
     return { ...result, status, notes: [...result.notes, ...gaps], source: sources[0] ?? "ongrid", title: whole };

@@ -12,6 +12,7 @@ import { groupBy } from "../../evidence/group-by.ts";
 import type { LogContent } from "../../evidence/kinds/log.ts";
 import type { LogOwner } from "../../evidence/logs.ts";
 import { type Evidence, hasContent, type Window } from "../../evidence/record.ts";
+import { allInTurns, giveWay } from "../../evidence/turns.ts";
 import { latestStates, objectOf } from "../../graph/gather.ts";
 import { handle, looksTroubled } from "../../graph/relations.ts";
 import { servicesSelecting } from "../../graph/selecting.ts";
@@ -75,6 +76,7 @@ export async function withArchivedLogs(
   const keyOfRead = ({ namespace, topic }: Coverage): string => (topic.type === "log" ? logKey(namespace, topic) : "");
   const sizeOf = (records: Evidence[] = []): number =>
     records.filter(hasContent("log")).find(({ content }) => content.part === "activity")?.content.count ?? 0;
+  await giveWay();
   const own = groupBy(read.records, keyOfRecord);
   const gaps = new Map(
     read.coverage
@@ -96,7 +98,8 @@ export async function withArchivedLogs(
     if (sizeOf(copy?.records) > sizeOf(own.get(key)) && copy) copies.set(key, copy);
     else if (!own.has(key)) refusals.push(...(copy?.coverage.filter(isGap) ?? []));
   };
-  await Promise.all([...gaps].map(([key, { namespace, topic }]) => limit(fetchCopy, key, namespace, topic)));
+  await allInTurns([...gaps], ([key, { namespace, topic }]) => limit(fetchCopy, key, namespace, topic));
+  await giveWay();
   const records = read.records.filter((record) => !copies.has(keyOfRecord(record)));
   const coverage = [...read.coverage.filter((one) => !copies.has(keyOfRead(one))), ...refusals];
   return mergeCollected([{ records, coverage }, ...copies.values()]);

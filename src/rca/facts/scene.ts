@@ -94,14 +94,16 @@ function currentFirst(a: Observed, b: Observed): number {
   return isIdle(a) - isIdle(b) || bornAt(b) - bornAt(a);
 }
 
-function workloadsAmong(objects: Observed[], ownersOf: Scene["ownersOf"]): Workload[] {
-  const topOf = (object: Observed): Observed => ownersOf(object).findLast(isWorkload) ?? object;
+/** Half the cost of a scene, and one that only shows records has no need of them. */
+const workloadsIn = derived(({ objects, ownersOf }): Workload[] => {
+  const topOf = onceEach((object: Observed): Observed => ownersOf(object).findLast(isWorkload) ?? object);
   const controllerOf = (top: Observed): Subject => (isReplica(top) ? subjectOf(top) : ownSubject(top));
   const services = objects.filter((object) => object.kind === "Service");
   const selecting = servicesSelecting(services);
   const places = new Map(services.map((service, place) => [service, place]));
   const owned = objects.filter((object) => isWorkload(topOf(object)));
-  const families = groupBy(owned, (object) => `${topOf(object).kind} ${targetText(controllerOf(topOf(object)))}`);
+  const familyOf = onceEach((top: Observed): string => `${top.kind} ${targetText(controllerOf(top))}`);
+  const families = groupBy(owned, (object) => familyOf(topOf(object)));
   return [...families.values()].flatMap((members) => {
     const [top] = members.map(topOf).sort(currentFirst);
     if (!top || !isWorkload(top)) return [];
@@ -114,7 +116,11 @@ function workloadsAmong(objects: Observed[], ownersOf: Scene["ownersOf"]): Workl
     const fronts = [...selected].sort((a, b) => (places.get(a) ?? 0) - (places.get(b) ?? 0));
     return [{ subject, name, namespace, top, owners, template, members, pods, services: fronts }];
   });
-}
+});
+
+const byMember = derived(
+  ({ workloads }) => new Map(workloads.flatMap((one) => one.members.map(({ metadata }) => [metadata.uid, one]))),
+);
 
 export function bornAt({ metadata }: KubeObject): number {
   return Date.parse(metadata.creationTimestamp ?? "") || 0;
@@ -147,9 +153,7 @@ export function sceneOf(context: FrozenContext, at: number = context.window.to):
     const owner = levels > 0 ? byUid.get(ownerOf(object)?.uid ?? "") : undefined;
     return owner ? [owner, ...ownersOf(owner, levels - 1)] : [];
   };
-  const workloads = workloadsAmong(objects, (object) => ownersOf(object));
   const listings = new Map(records.filter(hasContent("listing")).map((one) => [listingKey(one.content), one]));
-  const byMember = new Map(workloads.flatMap((one) => one.members.map(({ metadata }) => [metadata.uid, one])));
 
   const scene: Scene = {
     window,
@@ -158,7 +162,9 @@ export function sceneOf(context: FrozenContext, at: number = context.window.to):
     declarations: context.declarations,
     records,
     objects,
-    workloads,
+    get workloads() {
+      return workloadsIn(scene);
+    },
     ownersOf: (object) => ownersOf(object),
     subjectOf: (object) => subjectOf(ownersOf(object).at(-1) ?? object),
     record: (ref) => byRef.get(ref),
@@ -174,7 +180,7 @@ export function sceneOf(context: FrozenContext, at: number = context.window.to):
     eventsOf: ({ metadata }, reason) =>
       (events.get(metadata.uid) ?? []).filter((event) => reason?.test(event.reason ?? "") ?? true),
     listing: (query) => listings.get(listingKey(query)),
-    workloadOf: ({ metadata }) => byMember.get(metadata.uid),
+    workloadOf: ({ metadata }) => byMember(scene).get(metadata.uid),
     nodeOf: ({ spec }) => scene.named("Node", undefined, spec.nodeName),
   };
   return scene;

@@ -1,4 +1,5 @@
 import { withoutControls } from "../../evidence/redact/text.ts";
+import { onceEach } from "../../kubernetes/once-each.ts";
 import type { Change } from "../facts/changes/change.ts";
 import { formatSubject } from "../subject.ts";
 import { otherChanges } from "./relevant-changes.ts";
@@ -41,11 +42,13 @@ function fixLines({ fix, noFix }: Finding): string[] {
   return [fix.advice, ...fix.commands.map((command) => `$ ${command}`), ...source];
 }
 
+const evidenceByRef = onceEach(({ evidence }: Report) => new Map(evidence.map((record) => [record.ref, record])));
+
 function findingLines(finding: Finding, index: number, report: Report, mostLines: number): string[] {
   const section = listed.bind(null, mostLines);
   const records = finding.evidence
     .slice(0, mostRecords)
-    .flatMap((ref) => report.evidence.find((record) => record.ref === ref) ?? [])
+    .flatMap((ref) => evidenceByRef(report).get(ref) ?? [])
     .map(({ ref, title, excerpt }) => [`${ref} ${title}`, ...indent([excerpt])].join("\n"));
   return [
     `${index + 1}. ${finding.cause} (${finding.status}): ${formatSubject(finding.subject)}`,

@@ -10,7 +10,7 @@ import { recordText } from "../../../rca/report/whole-records.ts";
 import { formatSubject } from "../../../rca/subject.ts";
 import { eventsIn, statusIn } from "../../reads/reads.ts";
 import { defineTool, type ToolResult } from "../tool.ts";
-import { focus, place, targetField } from "./reader.ts";
+import { aroundChanges, focus, place, targetField } from "./reader.ts";
 import { gapsAbout, shown, summed } from "./results.ts";
 
 const MOST_LISTED = 100;
@@ -56,7 +56,7 @@ export const getObject = defineTool({
   input: place.extend({ kind, name: z.string().regex(/^[^/\s]{1,253}$/) }),
   activity: (input) => `reading ${input.kind}/${input.name}`,
   async run(input, { cluster, signal }) {
-    const context = await cluster().slice({ ...input, target: `${input.kind}/${input.name}` }, signal);
+    const context = await cluster().objects({ ...input, target: `${input.kind}/${input.name}` }, signal);
     const scene = sceneOf(context);
     const namesakes = scene.objects.filter(
       ({ metadata: { name, namespace } }) =>
@@ -78,7 +78,7 @@ export const describeObject = defineTool({
   input: place.extend({ target: targetField }),
   activity: ({ target }) => `describing ${target}`,
   async run(input, { cluster, signal }) {
-    const scene = sceneOf(await cluster().slice(input, signal));
+    const scene = sceneOf(await cluster().objects(input, signal));
     const [objects, events] = [statusIn(scene), eventsIn(scene)];
     const ordered = [...objects.slice(0, 10), ...events, ...objects.slice(10)].map(({ record }) => shown(record));
     return summed(`State of ${input.target}`, scene.window, ordered, gapsAbout(scene.coverage, ["objects"]));
@@ -92,7 +92,7 @@ export const getEvents = defineTool({
   input: focus,
   activity: ({ target, namespace }) => `reading the Events of ${target ?? namespace ?? "the cluster"}`,
   async run(input, { cluster, signal }) {
-    const scene = sceneOf(await cluster().slice(input, signal));
+    const scene = sceneOf(await cluster().objects(input, signal));
     const events = eventsIn(scene).map(({ record }) => shown(record));
     return summed("Events", scene.window, events, gapsAbout(scene.coverage, ["objects"]));
   },
@@ -105,8 +105,8 @@ export const getChanges = defineTool({
   input: focus,
   activity: ({ target, namespace }) => `reading the changes to ${target ?? namespace ?? "the cluster"}`,
   async run(input, { cluster, signal }) {
-    const context = await cluster().slice(input, signal);
-    const scene = sceneOf(context);
+    const context = await aroundChanges(cluster(), input, signal);
+    const records = new Map(context.records.map((record) => [record.ref, record]));
     const changes = (await aside("report", context, [], signal)).changes.map((change): ToolResult => {
       const by = change.release ?? change.manager;
       const when = change.after ? `Between ${change.after} and ${change.at}` : `At ${change.at}`;
@@ -114,7 +114,7 @@ export const getChanges = defineTool({
         ...collected(`${when}: ${change.text}${by ? `, by ${by}` : ""}`),
         source: "history",
         title: `Change to ${formatSubject(change.subject)}`,
-        record: scene.record(change.evidence.at(-1) ?? ""),
+        record: records.get(change.evidence.at(-1) ?? ""),
       };
     });
     return summed("Changes", context.window, changes, gapsAbout(context.coverage, ["history"]));

@@ -34,10 +34,12 @@ export interface Listed extends Collected {
   states: State[];
 }
 
-/** A cluster, within some namespaces. Both reads throw if they can say nothing, so an empty answer means none. */
+/** A cluster, within some namespaces. Its reads throw if they can say nothing, so an empty answer means none. */
 export interface ClusterReader {
   /** What an RCA of it would freeze. The same question is read once. */
   slice(focus: Focus, signal: AbortSignal): Promise<FrozenContext>;
+  /** The same without logs, series and traces, which take most of the time. See `onRead`. */
+  objects(focus: Focus, signal: AbortSignal): Promise<FrozenContext>;
   list(kind: string, place: Place, signal: AbortSignal): Promise<Listed>;
 }
 
@@ -46,7 +48,10 @@ export interface Reading {
   allowed?: string[];
   /** The period of a read that names none. If absent, or if the cluster cannot be read as it was then, the last hour. */
   window?: Window;
-  /** Told of all that a read took, which is more than a tool shows. */
+  /**
+   * Told of all that a read took, which is more than a tool shows. A check must see the logs and series that could
+   * refute it, so with this `objects` reads them too. Of the whole cluster it does not, and tells nothing.
+   */
   onRead?(read: Collected & { window: Window }): Promise<void>;
 }
 
@@ -65,26 +70,27 @@ interface Period {
 export function openReader({ source, allowed, window, onRead }: Reading): ClusterReader {
   const slices = new Map<string, Promise<FrozenContext>>();
 
-  async function during<T extends Collected & { window: Window }>(
-    { since, at }: Place,
-    read: (period: Period) => Promise<T>,
-  ): Promise<T> {
+  async function during<T>({ since, at }: Place, read: (period: Period) => Promise<T>): Promise<T> {
     const sinceMs = since ? parseDuration(since) : window ? window.to - window.from : HOUR_MS;
-    const found = await read({ sinceMs, at: at ? Date.parse(at) : window?.to }).catch((error) => {
+    return read({ sinceMs, at: at ? Date.parse(at) : window?.to }).catch((error) => {
       if (error instanceof Unread && window && !at) return read({ sinceMs });
       throw error;
     });
+  }
+
+  async function told<T extends Collected & { window: Window }>(found: T): Promise<T> {
     await onRead?.(found);
     return found;
   }
 
-  async function slice(
+  async function freeze(
+    from: Source,
     { target, namespace, search }: Focus,
     period: Period,
     signal: AbortSignal,
   ): Promise<FrozenContext> {
     const namespaces = namespace ? [namespace] : undefined;
-    const context = await contextFor(source, { target, namespaces, allowed, search, ...period }, { signal });
+    const context = await contextFor(from, { target, namespaces, allowed, search, ...period }, { signal });
     const { blindBecause, unresolved } = context.scope;
     if (unresolved || (blindBecause && blindBecause !== "nothing-there")) throw unread(context.coverage);
     return context;
@@ -108,16 +114,29 @@ export function openReader({ source, allowed, window, onRead }: Reading): Cluste
     return { kind, window: span, states: present, records: listings, coverage };
   }
 
+  function slice(asked: Focus, signal: AbortSignal): Promise<FrozenContext> {
+    const key = JSON.stringify([asked.target, asked.namespace, asked.since, asked.at, asked.search]);
+    const reading = slices.get(key) ?? during(asked, (period) => freeze(source, asked, period, signal)).then(told);
+    slices.set(key, reading);
+    reading.catch(() => slices.delete(key));
+    return reading;
+  }
+
+  const bare: Source = async (request, signal) => ({ ...(await source(request, signal)), collectors: [] });
+
   return {
-    slice(asked, signal) {
-      const key = JSON.stringify([asked.target, asked.namespace, asked.since, asked.at, asked.search]);
-      const reading = slices.get(key) ?? during(asked, (period) => slice(asked, period, signal));
-      slices.set(key, reading);
-      reading.catch(() => slices.delete(key));
-      return reading;
-    },
-    list: (word, asked, signal) => during(asked, (period) => list(word, asked, period, signal)),
+    slice,
+    objects: (asked, signal) =>
+      onRead && (asked.target || asked.namespace)
+        ? slice(asked, signal)
+        : during(asked, (period) => freeze(bare, asked, period, signal)),
+    list: (word, asked, signal) => during(asked, (period) => list(word, asked, period, signal)).then(told),
   };
+}
+
+/** What is around a target is known from its logs and traffic too. */
+export function aroundChanges(reader: ClusterReader, asked: Focus, signal: AbortSignal): Promise<FrozenContext> {
+  return asked.target ? reader.slice(asked, signal) : reader.objects(asked, signal);
 }
 
 async function kindCalled(word: string, { served = [] }: View, find: Find): Promise<AnyKind> {
