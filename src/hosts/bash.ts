@@ -1,5 +1,5 @@
 import { runInNewContext } from "node:vm";
-import { redactText } from "../evidence/redact/text.ts";
+import { redactInTurns } from "../evidence/redact/text.ts";
 import { expand, filesBelow, readFile, screen } from "./files.ts";
 import type { Host } from "./host.ts";
 import { decide } from "./policy/decide.ts";
@@ -16,7 +16,7 @@ export async function runCommand(host: Host, command: string): Promise<ReadResul
   if (!decision.allowed) return failed(`Refused: ${decision.reason}`);
   const { source, filters } = decision;
   const output = source.files ? await readFiles(host, source, source.files) : await runProgram(host, source);
-  const result = bounded(filtered(output, filters), source.keep);
+  const result = await bounded(await filtered(output, filters), source.keep);
   return source.caveat ? { ...result, notes: [...result.notes, source.caveat] } : result;
 }
 
@@ -54,9 +54,9 @@ async function readFiles(host: Host, source: Program, files: Files): Promise<Rea
 }
 
 /** Redacts first, since a filter such as cut can part a secret from the name that gives it away. */
-function filtered(result: ReadResult, filters: readonly Filter[]): ReadResult {
+async function filtered(result: ReadResult, filters: readonly Filter[]): Promise<ReadResult> {
   if (filters.length === 0) return result;
-  const lines: readonly string[] = linesOf(redactText(result.text));
+  const lines: readonly string[] = linesOf(await redactInTurns(result.text));
   const run = (): ReadResult => reword(result, () => filters.reduce((kept, filter) => filter(kept), lines).join("\n"));
   try {
     // Only this can interrupt a pattern that backtracks without end.

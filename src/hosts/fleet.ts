@@ -87,7 +87,7 @@ function readEach<Target extends { host: string }>(
   return Promise.all(
     targets.map(async (target, index) => {
       const result = await limit(attempt, target, index).catch((error: Error) => failed(error.message));
-      return { ...target, ...bounded(result) };
+      return { ...target, ...(await bounded(result)) };
     }),
   );
 }

@@ -1,4 +1,4 @@
-import { redactText } from "../evidence/redact/text.ts";
+import { redactInTurns, redactText } from "../evidence/redact/text.ts";
 import type { CommandOutcome } from "./host.ts";
 import type { Keep } from "./transport/transport.ts";
 
@@ -61,9 +61,9 @@ export function titled(title: string, result: ReadResult): ReadResult {
 }
 
 /** Redacted text of a bounded size, cut between lines. */
-export function bounded(result: ReadResult, keep: Keep = "start"): ReadResult {
+export async function bounded(result: ReadResult, keep: Keep = "start"): Promise<ReadResult> {
   const notes = result.notes.map(redactText);
-  const text = redactText(result.text).trimEnd();
+  const text = (await redactInTurns(result.text)).trimEnd();
   if (text.length <= TEXT_CHARACTERS) return { ...result, text, notes };
   const kept =
     keep === "start"

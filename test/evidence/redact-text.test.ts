@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseLogLines } from "../../src/evidence/log-lines.ts";
-import { redactText, shorten } from "../../src/evidence/redact/text.ts";
+import { redactInTurns, redactText, shorten } from "../../src/evidence/redact/text.ts";
 
 const secret = "canary7Zq";
 const lines = (text: string) => text.trim().split("\n");
@@ -305,4 +305,19 @@ test("terminal controls and text-direction overrides are dropped, and no charact
 test("a lone word on the line after a prompt is its answer, and an ordinary line there is not", () => {
   expect(redactText(`Enter password: \n${secret}\nready`)).toBe("Enter password: \n[redacted]\nready");
   for (const text of ["password:\nINFO started", "PASSWORD=\nREGION=eu-west-1"]) expect(redactText(text)).toBe(text);
+});
+
+test.each([
+  `name: DB_PASSWORD\nvalue: ${secret}`,
+  `password: |\n${`  ${secret} and more\n`.repeat(5000)}`,
+  `-----BEGIN PRIVATE KEY-----\n${`${secret}\n`.repeat(1500)}-----END PRIVATE KEY-----`,
+  `mail from ann@example.com\ntoken=${secret}`,
+])("in turns, case %# is redacted alike wherever a piece ends in it", async (carrier) => {
+  const line = "served order 12\n";
+  for (const short of [0, 1, 2, 500]) {
+    const text = `${line.repeat(2 ** 18 / line.length - short)}${carrier}\n${line}`;
+    const whole = redactText(text);
+    expect(whole.includes(secret)).toBe(false);
+    expect((await redactInTurns(text)) === whole).toBe(true);
+  }
 });

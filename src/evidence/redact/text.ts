@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { giveWay } from "../turns.ts";
 import { throughEncodings } from "./encodings.ts";
 import { keyedHash } from "./fingerprints.ts";
 import { findPersonal } from "./personal.ts";
@@ -65,8 +66,28 @@ export function redactor(hashKey: string, findKnown?: Finder): (text: string) =>
   };
 }
 
+const processKey = randomBytes(32).toString("hex");
+const pieceLength = 2 ** 18;
+/** So much of the text before a piece is searched with it, since a secret can span lines: twice the longest private key. */
+const overlap = 2 ** 15;
+
 /** Masks credentials and personal data, and drops control characters. Call it before cutting text: a cut can hide a secret's name. */
-export const redactText = redactor(randomBytes(32).toString("hex"));
+export const redactText = redactor(processKey);
+
+/** As `redactText`, for megabytes. A piece ends before a line that is not indented, so that no block is parted. */
+export async function redactInTurns(text: string): Promise<string> {
+  const plain = withoutControls(text);
+  const spans: TextRange[][] = [];
+  const outdent = /\n(?=\S)/g;
+  for (let done = 0; done < plain.length; await giveWay()) {
+    const start = done > overlap ? plain.lastIndexOf("\n", done - overlap) + 1 : 0;
+    outdent.lastIndex = done + pieceLength;
+    done = outdent.test(plain) ? outdent.lastIndex : plain.length;
+    const found = findSensitive(plain.slice(start, done));
+    spans.push(found.map((span) => ({ ...span, from: start + span.from, to: start + span.to })));
+  }
+  return masked(plain, spans.flat(), processKey);
+}
 
 /** Cuts to `limit` UTF-16 units without splitting a character. */
 export function shorten(text: string, limit: number): string {
