@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { caseFile } from "../../src/agents/investigator/briefing.ts";
 import { takeSecondLook } from "../../src/agents/investigator/second-look.ts";
 import { secondLookLines } from "../../src/agents/investigator/wording.ts";
 import { failed, seriesRead } from "../../src/evidence/coverage.ts";
@@ -31,6 +32,13 @@ async function frozen(recording: string) {
 }
 
 describe("a second look", () => {
+  test("the briefing on a thousand findings is no longer than that on five hundred", async () => {
+    const { context, byRules } = await frozen("memory-limit");
+    const lengthWith = (count: number) =>
+      caseFile(context, { ...byRules, findings: Array(count).fill(byRules.findings[0]) }).length;
+    expect(lengthWith(1000) / lengthWith(500)).toBeCloseTo(1, 2);
+  });
+
   test("it is told the gate's criteria and the gaps, reads by number, and a sound hypothesis passes", async () => {
     const { byRules, lookWith } = await frozen("memory-limit");
     const { evidence } = byRules.findings[0];

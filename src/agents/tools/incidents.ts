@@ -113,7 +113,7 @@ function alertLine({ startsAt, resolvedAt, labels, summary }: incidents.Alert): 
   return `from ${isoTime(+startsAt)} ${until} {${formatLabels(labels)}} ${summary ?? ""}`.trimEnd();
 }
 
-function signalsIn({ context: { records }, report }: Analysis): ToolResult[] {
+export function signalsIn({ context: { records }, report }: Analysis): ToolResult[] {
   const lineOf = (record: Evidence): string => Object.values(describeRecord(record)).join(": ");
   // A counter only ever rises, and a pod's own series repeat those of its containers.
   const series = records
