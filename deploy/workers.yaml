@@ -62,7 +62,7 @@ spec:
             timeoutSeconds: 5
           resources:
             limits:
-              memory: 1Gi
+              memory: 2Gi
             requests:
               cpu: 250m
               memory: 512Mi

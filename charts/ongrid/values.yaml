@@ -60,7 +60,7 @@ workers:
   replicas: 0
   resources:
     requests: { cpu: 250m, memory: 512Mi }
-    limits: { memory: 1Gi }
+    limits: { memory: 2Gi }
 
 serviceAccount:
   create: true
