@@ -1,11 +1,13 @@
 // npm run bench [-- WORD...]: prints the tables of docs/performance.md. Words choose parts, and narrow them.
 import { cpus, loadavg } from "node:os";
-import { benchAnswers } from "./history/answers.ts";
-import { benchButtons } from "./history/buttons.ts";
+import { benchAnswers } from "./gestures/answers.ts";
+import { benchButtons } from "./gestures/buttons.ts";
+import { benchCommands } from "./gestures/commands.ts";
+import { benchMcp } from "./gestures/mcp.ts";
+import { benchTools } from "./gestures/tools.ts";
 import { benchFortnight } from "./history/fortnight.ts";
 import { benchHistory } from "./history/history.ts";
 import { benchKinds } from "./history/kinds.ts";
-import { benchTools } from "./history/tools.ts";
 import { benchLogs } from "./logs/logs.ts";
 import { benchStorm } from "./storm/storm.ts";
 
@@ -14,6 +16,8 @@ const parts: Record<string, (words: string[]) => AsyncGenerator<string[]>> = {
   answers: benchAnswers,
   buttons: benchButtons,
   tools: benchTools,
+  commands: benchCommands,
+  mcp: benchMcp,
   history: benchHistory,
   fortnight: benchFortnight,
   kinds: benchKinds,

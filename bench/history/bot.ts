@@ -8,12 +8,13 @@ import { type StandIn, startStandIn } from "../../src/playground/slack/stand-in.
 import { Workspace } from "../../src/playground/slack/workspace.ts";
 
 /** Another build, to compare with, is named in `ONGRID_BENCH_CLI`. */
-const CLI = process.env.ONGRID_BENCH_CLI ?? fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
+export const CLI = process.env.ONGRID_BENCH_CLI ?? fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 const PATIENCE_MS = 120_000;
 /** Loaded before the bot, to log each time that its event loop was held up. */
 const METER = `data:text/javascript,let t=Date.now();setInterval(()=>{const ms=Date.now()-t-5;t=Date.now();if(ms>10)console.error(JSON.stringify({msg:"stall",ms}))},5).unref()`;
 
 export const ASKER = { id: "UASKER", name: "asker" };
+export const APPROVER = { id: "UAPPROVER", name: "approver" };
 export const CHANNEL = "CONCALL";
 
 export interface RunningBot {
@@ -40,7 +41,7 @@ export async function startBot(
   { args = [], channels = [CHANNEL] }: { args?: string[]; channels?: string[] } = {},
 ): Promise<RunningBot> {
   const workspace = new Workspace(
-    [ASKER, { id: "UAPPROVER", name: "approver" }],
+    [ASKER, APPROVER],
     channels.map((id) => ({ id, name: id.toLowerCase() })),
   );
   const slack = await startStandIn(workspace);

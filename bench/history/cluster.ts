@@ -1,16 +1,16 @@
 import { hash } from "node:crypto";
 import type { ApiObject, ApiServer } from "../../test/history/api-server.ts";
 
-const PODS = { workload: 10, node: 50, namespace: 200 };
+export const PODS = { workload: 10, node: 50, namespace: 200 };
 const WORKLOADS_A_NAMESPACE = PODS.namespace / PODS.workload;
 const longAgo = new Date(Date.now() - 86_400_000).toISOString();
 
 const digest = (text: string): string => hash("sha256", text);
 const uidOf = (name: string): string => digest(name).replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, "$1-$2-$3-$4-$5");
-const nameOf = (workload: number): string => `service-${workload}`;
-const namespaceOf = (workload: number): string => `team-${Math.floor(workload / WORKLOADS_A_NAMESPACE)}`;
+export const nameOf = (workload: number): string => `service-${workload}`;
+export const namespaceOf = (workload: number): string => `team-${Math.floor(workload / WORKLOADS_A_NAMESPACE)}`;
 let failingOneIn = WORKLOADS_A_NAMESPACE;
-const isFailing = (workload: number): boolean => workload % failingOneIn === 5 % failingOneIn;
+export const isFailing = (workload: number): boolean => workload % failingOneIn === 5 % failingOneIn;
 
 /** As the API server tracks who set which field, which is about half of what it sends. */
 function fieldsOf(value: unknown): object {
@@ -33,6 +33,7 @@ function object(
     namespace,
     uid: uidOf(`${kind} ${name}`),
     creationTimestamp: longAgo,
+    generation: kind === "Deployment" ? 2 : undefined,
     managedFields,
     ...more,
   };

@@ -5,16 +5,26 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { liveKinds } from "../../src/sources/kubernetes/resources.ts";
+import type { Defer } from "../../test/application/servers.ts";
 import { type ApiServer, startApiServer } from "../../test/history/api-server.ts";
 import { type RunningBot, startBot } from "./bot.ts";
 
 const PATIENCE_MS = 300_000;
 const SETTLED_MS = 20_000;
 
+/** Environment variables, and sections of `ongrid.yaml`. */
+export interface Settings {
+  variables?: Record<string, string>;
+  file?: object;
+}
+
 /** A stand-in for the API server, and a bot that watches it. */
 export interface Stage {
   api: ApiServer;
-  startBot(store: "embedded" | "Postgres" | "Neo4j", variables?: Record<string, string>): Promise<RunningBot>;
+  /** Goes when the stage closes. */
+  folder: string;
+  defer: Defer;
+  startBot(store: "embedded" | "Postgres" | "Neo4j", settings?: Settings): Promise<RunningBot>;
   close(): Promise<void>;
 }
 
@@ -51,10 +61,12 @@ export async function untilSettled(bot: RunningBot): Promise<void> {
 export async function openStage(kubeconfig?: string): Promise<Stage> {
   const folder = await mkdtemp(join(tmpdir(), "ongrid-bench-"));
   const api = await startApiServer(join(folder, "kubeconfig"));
-  const undo: (() => Promise<unknown>)[] = [() => rm(folder, { recursive: true }), api.stop];
+  const undo: (() => unknown)[] = [() => rm(folder, { recursive: true }), api.stop];
   return {
     api,
-    async startBot(store, variables) {
+    folder,
+    defer: (step) => void undo.push(step),
+    async startBot(store, { variables, file } = {}) {
       const name = `bench_${randomUUID().slice(0, 8)}`;
       const env: Record<string, string> = {
         ...variables,
@@ -64,8 +76,7 @@ export async function openStage(kubeconfig?: string): Promise<Stage> {
       await writeFile(
         env.ONGRID_CONFIG,
         JSON.stringify({
-          // So that a fix can be proposed. Nobody approves one.
-          approvals: process.env.ONGRID_BENCH_CLI ? undefined : { approvers: ["UAPPROVER"], limits: ["team-0"] },
+          ...file,
           clusters: [
             kubeconfig ? { name, context: "lab", kubeconfig } : { name, context: "test", kubeconfig: api.kubeconfig },
           ],

@@ -2,6 +2,8 @@ import { once } from "node:events";
 import { writeFile } from "node:fs/promises";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
+import { applyPatch } from "rfc6902";
 import { pluralOf } from "../../src/kubernetes/kind-names.ts";
 import type { Kind } from "../../src/kubernetes/objects.ts";
 import { apiVersionOf, liveKinds } from "../../src/sources/kubernetes/resources.ts";
@@ -97,10 +99,14 @@ export async function startApiServer(kubeconfig: string, contextNamespace = "def
     });
   }
 
-  function read(call: Call, response: ServerResponse) {
+  async function read(call: Call, response: ServerResponse) {
     const found = [...objects.get(call.kind).values()].find((one) => one.name === call.name && covers(call, one));
     if (!found) return response.writeHead(404).end(JSON.stringify({ message: `pods "${call.name}" not found` }));
-    response.end(call.verb === "log" ? api.logOf(call) : found.json);
+    if (response.req.method !== "PATCH") return response.end(call.verb === "log" ? api.logOf(call) : found.json);
+    const object = JSON.parse(found.json);
+    if (applyPatch(object, await json(response.req)).some(Boolean)) return response.writeHead(422).end("{}");
+    if (!call.query.has("dryRun")) api.apply(object);
+    response.end(JSON.stringify(object));
   }
 
   function discovery() {
@@ -126,6 +132,7 @@ export async function startApiServer(kubeconfig: string, contextNamespace = "def
       /\/v\d(?:\/namespaces\/([^/]+)(?=\/))?\/(\w+)(?:\/([^/]+))?(\/log)?$/.exec(pathname) ?? [];
     const verb = log ? "log" : name ? "get" : query.has("watch") ? "watch" : "list";
     const call: Call = { verb, kind: kindsByPlural.get(plural), namespace, name, query };
+    if (!call.kind) return response.writeHead(404).end("{}");
     api.calls.push(call);
     const fault = api.faultOf(call);
     if (fault === "silence") response.flushHeaders();

@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
 import { basename, join } from "node:path";
-import { vi } from "vitest";
 import { hostsSection } from "../../src/config/hosts.ts";
 import { setupScript } from "../../src/hosts/setup.ts";
+import { waitFor } from "../servers/wait.ts";
 import { prepareSshd } from "./sshd.ts";
 
 const BASE_UNITS = {
@@ -40,17 +40,17 @@ export async function startMachine(services: Record<string, string>, restartable
     stdio: ["ignore", "ignore", "inherit"],
   });
   const ended = once(outer, "exit");
+  process.once("exit", () => outer.kill("SIGKILL"));
 
-  const patiently = { timeout: 60_000, interval: 100 };
-  const init = await vi.waitFor(() => {
+  const init = await waitFor(() => {
     const pid = execFileSync("pgrep", ["-x", "-P", String(outer.pid), "systemd"], { encoding: "utf8" });
     return pid.trim();
-  }, patiently);
+  });
   const enter = ["-t", init, "-m", "-p", "-n", "-u", "-i"];
   /** Runs a script as the machine's root. */
   const asRoot = (script: string): string =>
     execFileSync("nsenter", [...enter, "sh", "-e"], { input: script, encoding: "utf8", stdio: "pipe" });
-  await vi.waitFor(() => asRoot("systemctl is-active dbus\nsystemctl is-active systemd-journald"), patiently);
+  await waitFor(() => asRoot("systemctl is-active dbus\nsystemctl is-active systemd-journald"));
   // On a whole system, systemd-tmpfiles does this.
   asRoot("chgrp -R systemd-journal /run/log/journal\nchmod -R g+rXs /run/log/journal");
   const listed = { ...entry, restartable };
@@ -77,10 +77,7 @@ export async function startMachine(services: Record<string, string>, restartable
       for (const socket of sockets) socket.destroy();
       outer.kill("SIGKILL");
       await ended;
-      await vi.waitFor(
-        () => execFileSync("find", [cgroup, "-depth", "-type", "d", "-delete"], { stdio: "pipe" }),
-        patiently,
-      );
+      await waitFor(() => execFileSync("find", [cgroup, "-depth", "-type", "d", "-delete"], { stdio: "pipe" }));
       rmSync(folder, { recursive: true });
     },
   };

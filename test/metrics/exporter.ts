@@ -13,6 +13,37 @@ export function sample(name: string, labels: Record<string, string>, value: numb
   return `${name}{${Object.entries(labels).map(([key, text]) => `${key}="${text}"`)}} ${value}`;
 }
 
+/** OpenMetrics of what was exposed so many seconds in, every `step` seconds. */
+export function* sampled(exposed: (seconds: number) => string[], { to, minutes, step }) {
+  const start = Math.floor(to / 1000) - 60 * minutes;
+  for (let seconds = 0; seconds <= 60 * minutes; seconds += step)
+    yield exposed(seconds)
+      .map((line) => `${line} ${start + seconds}\n`)
+      .join("");
+}
+
+/** A host of two cores, so many seconds after it booted. */
+export function nodeExporter({ instance, busy, full }, seconds: number) {
+  const of = (name: string, value: number, labels = {}) => sample(`node_${name}`, { instance, ...labels }, value);
+  const modes = Object.entries({ user: busy, iowait: 0.01, steal: 0, idle: 0.99 - busy });
+  return [
+    ...["0", "1"].flatMap((cpu) =>
+      modes.map(([mode, share]) => of("cpu_seconds_total", share * seconds, { cpu, mode })),
+    ),
+    of("load1", 2 * busy),
+    of("memory_MemTotal_bytes", 8e9),
+    of("memory_MemAvailable_bytes", 6e9),
+    of("filesystem_size_bytes", 1e11, { fstype: "ext4" }),
+    of("filesystem_avail_bytes", 1e11 * (1 - full), { fstype: "ext4" }),
+    of("filesystem_size_bytes", 1e6, { fstype: "squashfs" }),
+    of("filesystem_avail_bytes", 0, { fstype: "squashfs" }),
+    of("filesystem_files", 1e6, { fstype: "ext4" }),
+    of("filesystem_files_free", 9e5, { fstype: "ext4" }),
+    of("disk_io_time_seconds_total", 0.05 * seconds, { device: "sda" }),
+    of("netstat_Tcp_RetransSegs", seconds),
+  ];
+}
+
 function histogram(name: string, perSecond: number, labels: Record<string, string>, total: number, slow: number) {
   const buckets = [
     [0.01, 0],

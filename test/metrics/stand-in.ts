@@ -4,17 +4,18 @@ import type { AddressInfo } from "node:net";
 import { onTestFinished } from "vitest";
 import { fileSchema } from "../../src/config/config.ts";
 import { connectTelemetry } from "../../src/sources/telemetry.ts";
+import type { Defer } from "../application/servers.ts";
 
 export function telemetryOf(file: object, env = {}, cluster = "test") {
   return connectTelemetry({ ...fileSchema.parse(file), env }, { cluster, hashKey: "key" });
 }
 
-/** A server on loopback, until the test ends. */
-export async function serve(listener: RequestListener) {
+/** A server on loopback. */
+export async function serve(listener: RequestListener, defer: Defer = onTestFinished) {
   const requests: IncomingMessage[] = [];
   const server = createServer(listener).on("request", (request) => requests.push(request));
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  defer(() => void server.close().closeAllConnections());
   return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, requests };
 }
 
@@ -25,7 +26,7 @@ interface Entry {
 }
 
 /** Loki's `query_range` as its HTTP reference describes it, for equality matchers and one `|~` filter. */
-export function serveLoki(entries: Entry[]) {
+export function serveLoki(entries: Entry[], defer?: Defer) {
   return serve((request, response) => {
     const { pathname, searchParams } = new URL(request.url ?? "", "http://localhost");
     const field = (name: string) => searchParams.get(name) ?? "";
@@ -50,5 +51,5 @@ export function serveLoki(entries: Entry[]) {
         .map(({ nanoseconds, line }) => [String(nanoseconds), line]),
     }));
     return response.end(JSON.stringify({ status: "success", data: { resultType: "streams", result, stats: {} } }));
-  });
+  }, defer);
 }

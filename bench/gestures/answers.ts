@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { median } from "simple-statistics";
 import type { PostedMessage } from "../../src/playground/slack/workspace.ts";
-import { ASKER, CHANNEL, type RunningBot } from "./bot.ts";
+import { ASKER, CHANNEL, type RunningBot } from "../history/bot.ts";
 import { onClusters } from "./on-clusters.ts";
 
 const TRIES = 5;
@@ -22,6 +22,10 @@ const GESTURES = [
   "@still broken?",
   "@how do I fix it?",
   "@and service-6?",
+  "@was it DNS?",
+  "@what is firing?",
+  "@chart memory",
+  "@help",
   "@E1",
   "Evidence",
   "Run again",
@@ -74,5 +78,5 @@ async function measure(bot: RunningBot, gestures: string[]): Promise<string[]> {
 /** From each gesture to its answer in Slack. A number among the words takes only the first so many gestures. */
 export function benchAnswers(words: string[]): AsyncGenerator<string[]> {
   const gestures = GESTURES.slice(0, Number(words.find(Number) ?? GESTURES.length));
-  return onClusters(words, gestures, (bot) => measure(bot, gestures));
+  return onClusters(words, gestures, ({ bot }) => measure(bot, gestures));
 }
