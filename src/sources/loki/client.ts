@@ -4,7 +4,7 @@ import type { Window } from "../../evidence/record.ts";
 import { mapInTurns } from "../../evidence/turns.ts";
 import { itemOf } from "../json-outline.ts";
 import { stepsOf } from "../prometheus/client.ts";
-import { connectEndpoint } from "../prometheus/endpoint.ts";
+import { connectEndpoint, parserOf } from "../prometheus/endpoint.ts";
 import { type Matrix, parseMatrix } from "../prometheus/matrix.ts";
 
 /** Not yet redacted. */
@@ -41,11 +41,7 @@ const answer = z.object({
   warnings: z.array(z.string()).default([]),
 });
 
-function parse<T>(schema: z.ZodType<T>, json: unknown): T {
-  const parsed = schema.safeParse(json);
-  if (!parsed.success) throw new Error("Loki: its answer is not that of a range query");
-  return parsed.data;
-}
+const parse = parserOf("Loki: its answer is not that of a range query");
 
 async function linesOf(streams: unknown[]): Promise<LokiLine[]> {
   return (await mapInTurns(streams, (item) => parse(stream, itemOf(item))))

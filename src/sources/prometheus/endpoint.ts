@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { STATUS_CODES } from "node:http";
 import pLimit from "p-limit";
+import type { z } from "zod";
 import type { Endpoint } from "../../config/telemetry.ts";
 import { redactText, shorten } from "../../evidence/redact/text.ts";
 import { parseOutline } from "../json-outline.ts";
@@ -78,5 +79,14 @@ export function connectEndpoint(product: string, method: "GET" | "POST", endpoin
       const reason = deadline.aborted ? `no answer within ${endpoint.timeoutSeconds} s` : reasonOf(error);
       throw new Error(`${product}: ${reason}`);
     }
+  };
+}
+
+/** Parses a server's answer, or a part of one, and throws `complaint` if it has another shape. */
+export function parserOf(complaint: string): <T>(schema: z.ZodType<T>, json: unknown) => T {
+  return (schema, json) => {
+    const parsed = schema.safeParse(json);
+    if (!parsed.success) throw new Error(complaint);
+    return parsed.data;
   };
 }

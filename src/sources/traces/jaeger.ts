@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Endpoint } from "../../config/telemetry.ts";
 import { mapInTurns } from "../../evidence/turns.ts";
 import { itemOf } from "../json-outline.ts";
-import { connectEndpoint } from "../prometheus/endpoint.ts";
+import { connectEndpoint, parserOf } from "../prometheus/endpoint.ts";
 import { type Attributes, exceptionText, type Span, spanKinds } from "./span.ts";
 import type { TraceStore } from "./store.ts";
 
@@ -70,11 +70,7 @@ function spansOf({ processes, spans }: z.infer<typeof trace>): Span[] {
   });
 }
 
-function parse<T>(schema: z.ZodType<T>, json: unknown): T {
-  const parsed = schema.safeParse(json);
-  if (!parsed.success) throw new Error("Jaeger: its answer is not of Jaeger's query service");
-  return parsed.data;
-}
+const parse = parserOf("Jaeger: its answer is not of Jaeger's query service");
 
 const names = z.object({ data: z.array(z.string()).nullable() });
 const found = z.object({ data: z.array(z.unknown()).nullable() });

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Endpoint } from "../../config/telemetry.ts";
 import type { Window } from "../../evidence/record.ts";
 import { itemOf } from "../json-outline.ts";
-import { connectEndpoint } from "../prometheus/endpoint.ts";
+import { connectEndpoint, parserOf } from "../prometheus/endpoint.ts";
 import { quoted } from "../prometheus/selectors.ts";
 import { parseOtlp } from "./otlp.ts";
 import type { TraceStore } from "./store.ts";
@@ -15,11 +15,7 @@ const search = z.object({
   traces: z.array(z.preprocess(itemOf, z.object({ traceID: z.string().regex(/^[\da-f]{1,32}$/i) }))).default([]),
 });
 
-function parse<T>(schema: z.ZodType<T>, json: unknown): T {
-  const parsed = schema.safeParse(json);
-  if (!parsed.success) throw new Error("Tempo: its answer is not of Tempo's API");
-  return parsed.data;
-}
+const parse = parserOf("Tempo: its answer is not of Tempo's API");
 
 function inSeconds({ from, to }: Window): { start: number; end: number } {
   return { start: Math.floor(from / 1000), end: Math.floor(to / 1000) + 1 };
