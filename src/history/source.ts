@@ -7,7 +7,6 @@ import type { GraphReader, Lookup } from "../graph/store.ts";
 import { createMemoryStore } from "../graph/stores/memory.ts";
 import { namesKind } from "../kubernetes/kind-names.ts";
 import { isKind, type Resource } from "../kubernetes/kinds.ts";
-import type { ClusterClient } from "../sources/kubernetes/client.ts";
 import { discover } from "../sources/kubernetes/discovery.ts";
 import { liveKinds } from "../sources/kubernetes/resources.ts";
 import { liveSource } from "../sources/kubernetes/source.ts";
@@ -123,22 +122,34 @@ function whyBehind(watched: Watched, now: number, asked: string[] | undefined): 
   return undefined;
 }
 
-/** The custom kinds that a target's words may name. Only a word that names no known kind or namespace costs a request. */
-async function kindsNamedIn(
+/** The custom kinds that a target's words may name. */
+type KindsNamedIn = (
   target: string | undefined,
   watched: Watched,
-  { client, cluster, graph, at }: Pick<View, "cluster" | "graph" | "at"> & { client: ClusterClient },
+  view: View,
   signal: AbortSignal,
-): Promise<Resource[]> {
-  const words = target?.trim().split("/").slice(0, -1) ?? [];
-  if (words.length === 0 || words.some((word) => watched.kinds.some((kind) => namesKind(word, kind)))) return [];
-  const handles = words.map((word) => handle.name("Namespace", undefined, word));
-  if (words.length === 1 && (await graph.answeringTo({ cluster, handles, window: { from: at, to: at }, limit: 1 }))[0])
-    return [];
-  const patience = AbortSignal.any([signal, AbortSignal.timeout(DISCOVERY_WITHIN_MS)]);
-  // The history answers for a cluster that is down too, by the kinds' full names.
-  const served = await discover(client, patience).catch(() => []);
-  return served.filter((one) => !isKind(one.kind) && words.some((word) => namesKind(word, one.kind, [one])));
+) => Promise<Resource[]>;
+
+/** Only a word that names no kind that is known costs a request. */
+function kindFinder({ client, origin: { cluster } }: ClusterHistory): KindsNamedIn {
+  let last: { kinds: string; served: Resource[] } | undefined;
+  return async (target, watched, { graph, at }, signal) => {
+    const words = target?.trim().split("/").slice(0, -1) ?? [];
+    if (words.length === 0 || words.some((word) => watched.kinds.some((kind) => namesKind(word, kind)))) return [];
+    const handles = words.map((word) => handle.name("Namespace", undefined, word));
+    const namespaces = await graph.answeringTo({ cluster, handles, window: { from: at, to: at }, limit: 1 });
+    const kinds = watched.kinds.join();
+    // A namespace's name may be a kind's short name too, which the last answer shows while the kinds are the same.
+    if (words.length > 1 || namespaces.length === 0 || last?.kinds !== kinds) {
+      const patience = AbortSignal.any([signal, AbortSignal.timeout(DISCOVERY_WITHIN_MS)]);
+      // The history answers for a cluster that is down too, by the kinds' full names.
+      const served = await discover(client, patience).catch(() => undefined);
+      last = served ? { kinds, served } : last;
+    }
+    return (last?.served ?? []).filter(
+      (one) => !isKind(one.kind) && words.some((word) => namesKind(word, one.kind, [one])),
+    );
+  };
 }
 
 /**
@@ -148,6 +159,7 @@ async function kindsNamedIn(
 export function historySource(history: ClusterHistory): Source {
   const { client, origin, store, log } = history;
   const live = liveSource(client, origin);
+  const kindsNamedIn = kindFinder(history);
 
   async function without(reason: string, request: ViewRequest, signal: AbortSignal): Promise<View> {
     const { at } = request;
@@ -189,7 +201,7 @@ export function historySource(history: ClusterHistory): Source {
     const behind = request.at === undefined ? whyBehind(watched, now, request.namespaces) : undefined;
     if (behind) return without(behind, request, signal);
     const view = viewAt(history, watched, request, request.at ?? now, signal);
-    const served = await kindsNamedIn(request.target, watched, { ...view, client }, signal);
+    const served = await kindsNamedIn(request.target, watched, view, signal);
     const isNew = request.at === undefined && served.some(({ kind }) => !watched.kinds.includes(kind));
     if (isNew) return without(NOT_LISTED_YET, request, signal);
     return { ...view, served };

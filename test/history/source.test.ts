@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { recordObject } from "../../src/evidence/records.ts";
 import type { Stretch } from "../../src/graph/stores/history-store.ts";
+import { historySource } from "../../src/history/source.ts";
 import { reindex } from "../../src/history/upgrade.ts";
 import { forgetAbandoned, forgetBefore } from "../../src/history/watcher.ts";
 import type { KubeObject } from "../../src/kubernetes/objects.ts";
@@ -75,6 +76,23 @@ test("a view holds the namespaces that were asked for, and a limit counts those 
   const found = await graph.answeringTo({ cluster, handles: ["called:web"], window: { from: 0, to: at }, limit: 2 });
   expect(found.map(({ uid }) => uid)).toEqual(["ours"]);
   expect([extent("Pod"), extent("Pod", "a")]).toEqual(["complete", "unread"]);
+});
+
+test("a word that is both a namespace and a kind's short name still names the kind, and is asked about once", async () => {
+  const api = await testApiServer();
+  api.install("Application", "example.com/v1", "applications", ["apps"]);
+  api.apply({ kind: "Namespace", metadata: { uid: "apps", name: "apps" } });
+  const { history, caughtUp } = await testHistory(api.kubeconfig);
+  startWatcher(history);
+  await eventually(async () => expect((await caughtUp()).extent("Application.example.com")).toBe("complete"));
+
+  const text = vi.fn(history.client.text);
+  const source = historySource({ ...history, client: { ...history.client, text } });
+  const named = async () => (await source({ target: "apps/web", sinceMs: HOUR_MS }, never)).served;
+  expect(await named()).toMatchObject([{ kind: "Application.example.com" }]);
+  text.mockClear();
+  expect(await named()).toMatchObject([{ kind: "Application.example.com" }]);
+  expect(text).not.toHaveBeenCalled();
 });
 
 test("configured namespaces are all that is asked for or kept", async () => {
