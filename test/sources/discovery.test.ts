@@ -33,17 +33,20 @@ test.each([
   );
 });
 
-test("of the custom kinds outside namespaces, a namespace's listing reads those that it names or warns of", async () => {
+test.each([
+  ["is warned of", {}, ["Pool", "Other"]],
+  ["owns something in it, and so may own any other", { kind: "Fleet" }, ["Fleet", "Pool", "Unrelated", "Other"]],
+])("a namespace's listing reads a cluster-wide custom kind that %s", async (_, owner, expected) => {
   const { api } = await clusterWithKinds();
   const kinds = ["Fleet", "Pool", "Unrelated"];
   for (const kind of kinds) api.install(kind, "example.com/v1", `${kind.toLowerCase()}s`, [], "Cluster");
   const about = (kind: string) => ({ apiVersion: "example.com/v1", kind, name: "one", uid: kind });
-  api.apply(pod("member", { metadata: { ownerReferences: [about("Fleet")] } }));
+  if (owner.kind) api.apply(pod("member", { metadata: { ownerReferences: [about(owner.kind)] } }));
   api.apply(object("Event", "full", { type: "Warning", involvedObject: about("Pool") }));
   const source = liveSource(await connectCluster({ kubeconfig: api.kubeconfig }), origin);
   const view = await source({ namespaces: ["shop"], sinceMs: HOUR_MS }, never);
   const read = [...kinds, "Other"].filter((kind) => view.extent(`${kind}.example.com`) === "complete");
-  expect(read).toEqual(["Fleet", "Pool", "Other"]);
+  expect(read).toEqual(expected);
 });
 
 test("a custom kind that is not granted is set aside, and one that fails is a gap", async () => {

@@ -27,11 +27,12 @@ export function kindsWithin(served: Resource[], team?: Declarations): Resource[]
   return served.filter((one) => !one.isClusterScoped || around.has(one));
 }
 
-/** The kinds that these objects are owned by or refer to. */
+/** The kinds that these objects are owned by or refer to. A cluster-wide custom owner may own more, of any kind. */
 export function kindsNamedBy(objects: KubeObject[], served: Resource[]): Resource[] {
-  const named = new Set<AnyKind | undefined>();
+  const owners = new Set(objects.map((object) => ownerOf(object)?.kind));
+  if (served.some(({ kind, isClusterScoped }) => isClusterScoped && !isKind(kind) && owners.has(kind))) return served;
+  const named = new Set<AnyKind | undefined>(owners);
   for (const object of objects) {
-    named.add(ownerOf(object)?.kind);
     // A pod that has an owner repeats its template.
     if (object.kind !== "Pod" || !ownerOf(object)) for (const { kind } of referencesOf(object)) named.add(kind);
   }
