@@ -13,7 +13,7 @@ const failing = visits(() => ({ stock: { error: "KeyError: no shelf 7" } }));
 const found = ["confirmed application.error stock"];
 
 /** Tempo's search, tag values and trace by id, as its HTTP reference describes them. */
-function serveTempo({ resourceSpans }) {
+function serveTempo({ resourceSpans }, lost = /^$/) {
   const spans = resourceSpans.map(({ resource, scopeSpans }) => ({
     resource,
     service: resource.attributes[0].value.stringValue,
@@ -38,6 +38,7 @@ function serveTempo({ resourceSpans }) {
         .map(({ traceId }) => traceId.replace(/^0+/, ""));
       return send({ traces: [...new Set(ids)].slice(0, limit).map((traceID) => ({ traceID })), metrics: {} });
     }
+    if (lost.test(pathname)) return response.writeHead(500).end();
     const batches = spans
       .filter(({ traceId }) => pathname === `/api/traces/${traceId.replace(/^0+/, "")}`)
       .map(({ resource, service: _, ...span }) => {
@@ -59,6 +60,22 @@ test("Tempo's traces lead from the service that was asked about to the span wher
   expect(requests.every(({ headers }) => headers["x-scope-orgid"] === "shop")).toBe(true);
   const read = requests.map(({ url }) => url).filter((url) => url.startsWith("/api/traces/"));
   expect(read).toEqual([...new Set(read)]);
+});
+
+test("a trace that cannot be read is a gap, and takes none of its search's others with it", async () => {
+  const sampled = async (lost?: RegExp) => {
+    const { traces: sample } = telemetryOf({
+      tempo: { url: (await serveTempo(failing, lost)).url, timeoutSeconds: 50 },
+    });
+    const { spans, coverage } = await sample(
+      ["web", "cart"],
+      { from: now - 3_600_000, to: now },
+      AbortSignal.timeout(60_000),
+    );
+    return { ids: [...new Set(spans.map(({ trace }) => trace))], outcome: coverage.outcome };
+  };
+  const [first, ...others] = (await sampled()).ids;
+  expect(await sampled(new RegExp(`/${first.replace(/^0+/, "")}$`))).toEqual({ ids: others, outcome: "truncated" });
 });
 
 test("the failures that were searched for do not count towards a share", async () => {

@@ -47,25 +47,28 @@ export function traceSampler(store: TraceStore, { namespace, timeoutSeconds }: T
       ...slicesOf(window, slices).flatMap((slice) => asked.map((service) => ({ service, window: slice }))),
       ...asked.map((service) => ({ service, window, onlyErrors: true })),
     ];
+    const troubles = new Set<string>();
+    const note = (cause: unknown): never[] => {
+      troubles.add(signal.aborted ? lateness : reasonOf(cause));
+      return [];
+    };
     const begun = new Map<string, Promise<Span[]>>();
-    const spansOf = async ({ id, spans }: FoundTrace): Promise<Span[]> => {
-      if (!begun.has(id)) begun.set(id, Promise.resolve(spans()));
+    const spansOf = ({ id, spans }: FoundTrace): Promise<Span[]> => {
+      if (!begun.has(id)) begun.set(id, spans().catch(note));
       return begun.get(id) as Promise<Span[]>;
     };
-    const answers = await Promise.allSettled(
-      queries.map(async (query) => allInTurns(await store.traces(query, signal), spansOf)),
+    const answers = await Promise.all(
+      queries.map(async (query) => allInTurns(await store.traces(query, signal).catch(note), spansOf)),
     );
     const traces = new Map<Span[], Span[]>();
-    const troubles = new Set<string>();
     const mark = (span: Span): Span => ({ ...span, attributes: { ...span.attributes, [soughtKey]: "true" } });
     for (const [index, answer] of answers.entries()) {
-      if (answer.status === "rejected") troubles.add(signal.aborted ? lateness : reasonOf(answer.reason));
-      for (const spans of answer.status === "fulfilled" ? answer.value : [])
+      for (const spans of answer)
         if (!traces.has(spans)) traces.set(spans, queries[index]?.onlyErrors ? spans.map(mark) : spans);
     }
     if (asked.length < services.length) troubles.add(`sampled ${asked.length} of ${services.length} services`);
     const spans = placed(boundedSample([...traces.values()].flat()), () => namespace);
-    const trouble = [...troubles].join("; ");
+    const trouble = [...troubles].sort().join("; ");
     if (trouble) return { spans, coverage: (spans.length > 0 ? truncated : failed)(read, trouble) };
     const isUnplaced = spans.length > 0 && !spans.some(namespaceOf);
     return {

@@ -88,7 +88,7 @@ export function connectJaeger(endpoint: Endpoint): TraceStore {
       const { data } = parse(found, await ask("/api/traces", form, signal));
       return mapInTurns(data ?? [], (item) => {
         const json = itemOf(item);
-        return { id: parse(named, json).traceID, spans: () => spansOf(parse(trace, json)) };
+        return { id: parse(named, json).traceID, spans: async () => spansOf(parse(trace, json)) };
       });
     },
   };

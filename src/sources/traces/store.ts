@@ -10,7 +10,7 @@ export interface TraceQuery {
 /** A trace that a search found. Many searches find the same one, which need be read only once. */
 export interface FoundTrace {
   id: string;
-  spans(): Span[] | Promise<Span[]>;
+  spans(): Promise<Span[]>;
 }
 
 /** Jaeger or Tempo. Each call throws if it fails. */
