@@ -79,12 +79,19 @@ export async function redactInTurns(text: string): Promise<string> {
   const plain = withoutControls(text);
   const spans: TextRange[][] = [];
   const outdent = /\n(?=\S)/g;
-  for (let done = 0; done < plain.length; await giveWay()) {
-    const start = done > overlap ? plain.lastIndexOf("\n", done - overlap) + 1 : 0;
+  for (let [start, done] = [0, 0]; done < plain.length; await giveWay()) {
     outdent.lastIndex = done + pieceLength;
     done = outdent.test(plain) ? outdent.lastIndex : plain.length;
-    const found = findSensitive(plain.slice(start, done));
-    spans.push(found.map((span) => ({ ...span, from: start + span.from, to: start + span.to })));
+    const found = findSensitive(plain.slice(start, done)).map((one) => ({
+      ...one,
+      from: start + one.from,
+      to: start + one.to,
+    }));
+    spans.push(found);
+    // A secret that is still going on is searched again from its beginning.
+    const lastLine = plain.lastIndexOf("\n", done - 2);
+    const isOpen = found.some(({ from, to }) => to > lastLine && from < done - overlap / 2);
+    if (!isOpen) start = plain.lastIndexOf("\n", done - overlap) + 1;
   }
   return masked(plain, spans.flat(), processKey);
 }
