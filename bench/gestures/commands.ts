@@ -19,11 +19,11 @@ const COMMANDS: Record<string, RegExp> = {
   "rca --save all.json": /CONFIRMED/,
   "replay team.json": /CONFIRMED/,
   "replay all.json": /CONFIRMED/,
-  "record cases/team -n team-0": /team/,
-  "record cases/all": /all/,
+  "record cases/team -n team-0": /Recorded/,
+  "record cases/all": /Recorded/,
   "rca --from cases/team": /CONFIRMED/,
   "rca team-0/service-5 --from cases/all": /CONFIRMED/,
-  "eval cases": /2 /,
+  "eval cases": /Cases/,
   "ask why is team-0/service-5 down": /CONFIRMED/,
   audit: /refused/,
   "audit --since 1m": /refused|No entries/,
@@ -34,6 +34,9 @@ const COMMANDS: Record<string, RegExp> = {
   demo: /Confirmed/,
   doctor: /Cluster\n {2}ok/,
 };
+
+/** No such name is bad input, and the doctor is given no Slack. */
+const FAILING: Record<string, number> = { "rca team-0/servce-5": 2, doctor: 1 };
 
 /** Two labelled cases to be, and ten entries of the audit log to a pod. */
 async function prepare({ folder, size }: Setting): Promise<void> {
@@ -61,9 +64,10 @@ async function measure(setting: Setting): Promise<string[]> {
     if (line === "doctor" && !setting.size.isLab) continue;
     const began = performance.now();
     const child = spawn(process.execPath, [CLI, ...line.split(" ")], { cwd, env, timeout: PATIENCE_MS });
-    const [out, errors] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")]);
+    const [out, errors, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")]);
     cells.push(`${Math.round(performance.now() - began)} ms`);
-    if (!expected.test(out + errors)) throw new Error(`ongrid ${line} printed: ${out}${errors}`);
+    if (status !== (FAILING[line] ?? 0) || !expected.test(out + errors))
+      throw new Error(`ongrid ${line} printed: ${out}${errors}`);
   }
   return cells;
 }

@@ -130,7 +130,8 @@ export function signalsIn({ context: { records }, report }: Analysis): ToolResul
   const part = (title: string, sources: ToolResult["source"][], lines: string[], most: number): ToolResult => {
     const gaps = report.gaps.filter(({ source }) => sources.includes(source)).map(({ reason }) => reason);
     const wasRead = lines.length > 0 || records.some(({ source }) => sources.includes(source));
-    const result = !wasRead && gaps.length > 0 ? failed("Nothing was read.") : listed(lines, most, "None.");
+    const result =
+      !wasRead && gaps.length > 0 ? failed("Nothing was read.") : listed(lines, most, "None in what was read.");
     const status = gaps.length > 0 && result.status !== "failed" ? "truncated" : result.status;
     const whole = `${title} around ${report.scope}, ${report.window.from} to ${report.window.to}`;
     return { ...result, status, notes: [...result.notes, ...gaps], source: sources[0] ?? "ongrid", title: whole };
