@@ -65,6 +65,16 @@ export function withCollectors(source: Source, collectors: Collector[]): Source 
   };
 }
 
+/** For a question that the rest of what its collectors read cannot answer. */
+export function collectingOnly(parts: (keyof Collector)[], source: Source): Source {
+  const narrowed = (collector: Collector): Collector =>
+    Object.fromEntries(parts.map((part) => [part, collector[part]]));
+  return async (request, signal) => {
+    const view = await source(request, signal);
+    return { ...view, collectors: view.collectors.map(narrowed) };
+  };
+}
+
 /** For credentials that cover only some namespaces: a question about everything is about those. */
 export function confinedTo(namespaces: string[] | undefined, source: Source): Source {
   return async (request, signal) =>

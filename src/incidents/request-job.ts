@@ -4,6 +4,7 @@ import { Counter, type Registry } from "prom-client";
 import { InputError } from "../config/input-error.ts";
 import type { Database, Queryable } from "../database/database.ts";
 import { redactText, shorten } from "../evidence/redact/text.ts";
+import { collectingOnly } from "../graph/source.ts";
 import { sharedFairly } from "../jobs/fair-share.ts";
 import { backoffMs, type Enqueue, type Job } from "../jobs/job.ts";
 import { type Lease, withLease } from "../jobs/lease.ts";
@@ -48,7 +49,9 @@ export function requestJobs(
     const search = show?.kind === "logs" ? show.search : undefined;
     const question = { ...request.question, firing, alerts, search };
     const over = new AbortController();
-    const collecting = investigate(source, question, {
+    // Prometheus's alerts come with the traffic. No verdict is shown, so no log is needed.
+    const reading = show?.kind === "firing" ? collectingOnly(["traffic"], source) : source;
+    const collecting = investigate(reading, question, {
       signal: over.signal,
       onProgress,
     });

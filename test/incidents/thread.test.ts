@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { readContext } from "../../src/incidents/contexts.ts";
 import { call, cast, say, startMessagesServer } from "../agents/messages-server.ts";
 import { asker, colleague, example, TEAM } from "../slack/fixture.ts";
 import { again, alert, pricingCrashes, resolved } from "./alerts.ts";
@@ -111,4 +112,15 @@ test("specialist-sre reads incidents, and a limited channel's reads none of anot
   await slack.as(asker, TEAM).mention("how bad is it?").reply("It is a P2");
   expect(heard.join()).toMatch(/No incident is firing[\s\S]*has no incident 1[\s\S]*has no incident 1/);
   expect(heard.join()).not.toContain("orders");
+});
+
+test("what is firing is answered without reading a log", async () => {
+  const { slack, db, fire } = await startAlerting();
+  await fire(pricingCrashes);
+  await slack.message("Firing: Deployment store/pricing");
+  const answer = await slack.as(asker).mention("what is firing?").reply("Firing:");
+  expect(answer.text()).toContain("KubePodCrashLooping");
+  const { rows } = await db.query("SELECT context_hash FROM rca_requests WHERE asked_by IS NOT NULL");
+  const { records } = await readContext(db, rows[0].context_hash);
+  expect(records.map(({ content }) => content.type)).not.toContain("log");
 });

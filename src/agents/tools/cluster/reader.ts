@@ -4,9 +4,10 @@ import { InputError } from "../../../config/input-error.ts";
 import { type Collected, type Coverage, isGap } from "../../../evidence/coverage.ts";
 import type { State, Window } from "../../../evidence/record.ts";
 import { quotationGuard } from "../../../evidence/redact/quotations.ts";
+import { mapInTurns } from "../../../evidence/turns.ts";
 import { type Find, finder, holdsAt, objectOf } from "../../../graph/gather.ts";
 import { handle } from "../../../graph/relations.ts";
-import type { Source, View } from "../../../graph/source.ts";
+import { collectingOnly, type Source, type View } from "../../../graph/source.ts";
 import { namesKind } from "../../../kubernetes/kind-names.ts";
 import { type AnyKind, isClusterScoped, isKind, kinds } from "../../../kubernetes/kinds.ts";
 import { checkNamespaces, contextFor } from "../../../rca/collect/investigate.ts";
@@ -109,8 +110,12 @@ export function openReader({ source, allowed, window, onRead }: Reading): Cluste
     const { states, listings } = await listKinds(empty, view, [kind], places);
     const extents = (isClusterScoped(kind) ? [undefined] : places).map((one) => view.extent(kind, one));
     if (states.length === 0 && extents.every((one) => one === "unread")) throw unread(view.coverage.filter(isGap));
-    const { inRecord } = quotationGuard(view.hashKey ?? "", states.map(objectOf));
-    const present = states.filter((state) => holdsAt(state, view.at)).map(inRecord);
+    const { inRecord, learn } = quotationGuard(view.hashKey ?? "");
+    await mapInTurns(states.map(objectOf), learn);
+    const present = await mapInTurns(
+      states.filter((state) => holdsAt(state, view.at)),
+      inRecord,
+    );
     return { kind, window: span, states: present, records: listings, coverage };
   }
 
@@ -122,14 +127,12 @@ export function openReader({ source, allowed, window, onRead }: Reading): Cluste
     return reading;
   }
 
-  const bare: Source = async (request, signal) => ({ ...(await source(request, signal)), collectors: [] });
-
   return {
     slice,
     objects: (asked, signal) =>
       onRead && (asked.target || asked.namespace)
         ? slice(asked, signal)
-        : during(asked, (period) => freeze(bare, asked, period, signal)),
+        : during(asked, (period) => freeze(collectingOnly([], source), asked, period, signal)),
     list: (word, asked, signal) => during(asked, (period) => list(word, asked, period, signal)).then(told),
   };
 }
