@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Collected, Coverage } from "../evidence/coverage.ts";
 import { groupBy } from "../evidence/group-by.ts";
 import { canonicalJson, type Evidence, type Window } from "../evidence/record.ts";
-import { mapInTurns } from "../evidence/turns.ts";
+import { giveWay, mapInTurns } from "../evidence/turns.ts";
 import type { Declarations } from "../kubernetes/declarations.ts";
 import type { Subject } from "./subject.ts";
 
@@ -69,6 +69,7 @@ export function recordTextsOf(context: FrozenContext): string[] {
 export async function hashOf(fields: object, records: string[]): Promise<string> {
   const around = (side: (key: string) => boolean): string =>
     canonicalJson(Object.fromEntries(Object.entries(fields).filter(([key]) => side(key)))).slice(1, -1);
+  await giveWay();
   const hash = createHash("sha256").update(`{${around((key) => key < "records")},"records":[`);
   await mapInTurns(records.entries(), ([index, text]) => hash.update(index > 0 ? `,${text}` : text));
   return hash.update(`],${around((key) => key > "records")}}`).digest("hex");
@@ -88,6 +89,7 @@ export async function freeze(
     canonicalJson({ ...record, ref: kept[index] ?? `E${++last}` }),
   );
   const records = [...(base?.records ?? []), ...(await mapInTurns(texts, (text) => JSON.parse(text)))];
+  await giveWay();
   const fields = JSON.parse(canonicalJson({ ...parts, format, records: [], lastNumber: parts.lastNumber && last }));
   const all = base ? [...recordTextsOf(base), ...texts] : texts;
   return withRecordTexts({ hash: await hashOf(fields, all), ...fields, records }, all);

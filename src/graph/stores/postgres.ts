@@ -1,6 +1,6 @@
 import { type Database, type Queryable, storableText } from "../../database/database.ts";
 import type { State } from "../../evidence/record.ts";
-import { mapInTurns } from "../../evidence/turns.ts";
+import { giveWay, mapInTurns } from "../../evidence/turns.ts";
 import type { Lookup } from "../store.ts";
 import {
   type Edits,
@@ -144,6 +144,7 @@ export function createPostgresStore(db: Database): HistoryStore {
         await writing(db, cluster, async (tx) => {
           const stored = await loadSpans(tx, cluster, earliestSightings(objects));
           const { spans, links } = planEdits(cluster, stored, objects);
+          await giveWay();
           await editSpans(tx, cluster, spans);
           await editLinks(tx, cluster, links);
         });

@@ -117,7 +117,8 @@ export async function investigate(source: Source, question: Question, progress: 
   };
   const count = target ? 0 : await exploreNamespaces(slice, view, namespaces);
   const places = target ? [target.namespace ?? []].flat() : (namespaces ?? namespacesIn(slice));
-  const names = (found && target ? found.tops : [...slice.states.values()]).map(objectOf).flatMap(telemetryNamesOf);
+  const asked = found && target ? found.tops : slice.states.values();
+  const names = (await mapInTurns(asked, (state) => telemetryNamesOf(objectOf(state)))).flat();
   const traffic = mergeCollected(
     await Promise.all([
       collect((one) => one.traffic?.(places, window, signal, names)),

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type LogOwner, runSpanOf } from "../../evidence/logs.ts";
 import type { Window } from "../../evidence/record.ts";
+import { giveWay } from "../../evidence/turns.ts";
 import { type ApiRequest, type ClusterClient, hasStatus } from "./client.ts";
 import { type LogBudget, Silence } from "./log-budget.ts";
 import { isLostLog, type LogRead, lostLog } from "./pod-logs.ts";
@@ -49,6 +50,8 @@ async function* linesOf(
     let rest = "";
     for await (const chunk of response) {
       timer.refresh();
+      // Dozens of logs can arrive in one round of the event loop.
+      await giveWay();
       const end = chunk.lastIndexOf("\n") + 1;
       if (end > 0) yield rest + chunk.slice(0, end);
       if (end > 0 || rest.length < longestLine) rest = (end > 0 ? "" : rest) + chunk.slice(end);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { groupBy } from "../../../evidence/group-by.ts";
 import { objectOf } from "../../../graph/gather.ts";
 import { looksTroubled } from "../../../graph/relations.ts";
 import { collected } from "../../../hosts/read-result.ts";
@@ -28,8 +29,9 @@ export const listObjects = defineTool({
   activity: (input) => `listing ${input.kind}`,
   async run(input, { cluster, signal }) {
     const listed = await cluster().list(input.kind, input, signal);
-    const lines = listed.states
-      .toSorted((a, b) => Number(looksTroubled(objectOf(b))) - Number(looksTroubled(objectOf(a))))
+    const byTrouble = groupBy(listed.states, (state) => looksTroubled(objectOf(state)));
+    const lines = [true, false]
+      .flatMap((isTroubled) => byTrouble.get(isTroubled) ?? [])
       .slice(0, MOST_LISTED)
       .map(describeRecord)
       .map(({ title, excerpt }) => `${title}: ${excerpt.replace(/\s+/g, " ")}`);
