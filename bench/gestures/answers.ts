@@ -31,11 +31,12 @@ const GESTURES = [
   "Run again",
 ];
 
-export async function answerTo(
-  { slack, workspace }: RunningBot,
-  gesture: string,
-  report?: PostedMessage,
-): Promise<PostedMessage> {
+export function until<Found>({ workspace }: RunningBot, look: () => Found | undefined): Promise<Found> {
+  return workspace.until(look, AbortSignal.timeout(PATIENCE_MS));
+}
+
+export async function answerTo(bot: RunningBot, gesture: string, report?: PostedMessage): Promise<PostedMessage> {
+  const { slack, workspace } = bot;
   const envelope =
     gesture.startsWith("/") || !report
       ? slack.gestures.command(ASKER, CHANNEL, gesture)
@@ -45,10 +46,7 @@ export async function answerTo(
   const before = workspace.messages.length;
   const isAnswer = ({ text, files }: PostedMessage): boolean => files.length === 0 && !text.includes("Looking at");
   await slack.deliver(envelope);
-  const answer = await workspace.until(
-    () => workspace.messages.slice(before).find(isAnswer),
-    AbortSignal.timeout(PATIENCE_MS),
-  );
+  const answer = await until(bot, () => workspace.messages.slice(before).find(isAnswer));
   if (/could not|cannot propose|found nothing|did not understand/.test(answer.text))
     throw new Error(`${gesture} got: ${answer.text}`);
   return answer;

@@ -1,7 +1,7 @@
 import type { Member, PostedMessage } from "../../src/playground/slack/workspace.ts";
 import { APPROVER, ASKER, CHANNEL, type RunningBot } from "../history/bot.ts";
-import { answerTo } from "./answers.ts";
-import { click, labelIn, latestWith, until } from "./clicks.ts";
+import { answerTo, until } from "./answers.ts";
+import { click, labelIn, latestWith } from "./clicks.ts";
 import { onClusters, timed } from "./on-clusters.ts";
 import type { Setting } from "./sizes.ts";
 

@@ -1,11 +1,7 @@
 import { buttonsOf } from "../../src/playground/slack/gestures.ts";
 import type { Member, PostedMessage } from "../../src/playground/slack/workspace.ts";
 import type { RunningBot } from "../history/bot.ts";
-import { PATIENCE_MS } from "./answers.ts";
-
-export function until<Found>({ workspace }: RunningBot, look: () => Found | undefined): Promise<Found> {
-  return workspace.until(look, AbortSignal.timeout(PATIENCE_MS));
-}
+import { until } from "./answers.ts";
 
 export const labelIn = (message: PostedMessage, start: string): string | undefined =>
   buttonsOf(message).find(({ text }) => text.text.startsWith(start))?.text.text;

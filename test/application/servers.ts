@@ -22,7 +22,7 @@ export async function startServer(program: string, flags: string[], url: string,
     server.kill("SIGKILL");
     await exited;
   });
-  await waitFor(async () => assert((await fetch(url)).ok, `${program} is not ready`));
+  await waitFor(async () => assert((await fetch(url)).ok, `${program} is not ready`), 120_000);
   return new URL(url).origin;
 }
 

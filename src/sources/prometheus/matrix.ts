@@ -48,7 +48,7 @@ function seriesOf([index, item]: [number, unknown]): MatrixSeries {
 }
 
 function toNumber(value: string): number {
-  return Number.parseFloat(value.endsWith("Inf") ? `${value}inity` : value);
+  return Number.parseFloat(value.replace(/Inf$/, "Infinity"));
 }
 
 /** Reads the JSON of a `query_range` answer, as Loki gives for a metric query too. Throws if it is an error, or no such answer. */
