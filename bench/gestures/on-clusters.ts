@@ -12,7 +12,7 @@ export function onClusters(
 ): AsyncGenerator<string[]> {
   return bySize(words, [...rows, "Peak memory"], async (setting) => {
     const { variables, file } = (await prepare?.(setting)) ?? {};
-    const telemetry = words.includes("telemetry") ? await startTelemetry(setting) : {};
+    const telemetry = await startTelemetry(words, setting);
     const bot = await setting.startBot("embedded", { variables, file: { ...file, ...telemetry } });
     await (setting.size.isLab ? untilSettled(bot) : untilWatched(bot, 0));
     return [...(await measure({ ...setting, bot })), `${Math.round(await bot.peakMegabytes())} MB`];

@@ -67,10 +67,12 @@ async function checkSeries(
     ];
   }
 
-  const raw = podMetrics.map((name) => ({
-    name,
-    query: name + selector(settings.labels, 'pod!=""', 'container!~"POD|"'),
-  }));
+  const raw = Object.values(podMetrics)
+    .flat()
+    .map((name) => ({
+      name,
+      query: name + selector(settings.labels, 'pod!=""', 'container!~"POD|"'),
+    }));
   const labels = Object.keys(settings.labels).length > 0 ? " Check prometheus.labels too." : "";
   return together([
     check("the pods' series", raw, `Scrape cAdvisor (container_…) and kube-state-metrics (kube_…).${labels}`),

@@ -119,7 +119,7 @@ export function recordSeries(
   window: Window,
   uid?: string,
 ): Evidence<SeriesContent> | undefined {
-  const points = series.points.filter(([at, value]) => Number.isFinite(value) && at >= window.from && at <= window.to);
+  const points = series.points.filter((one) => Number.isFinite(one[1]) && one[0] >= window.from && one[0] <= window.to);
   const [first, last] = [points[0], points.at(-1)];
   if (!first || !last) return undefined;
   const labels = Object.fromEntries(

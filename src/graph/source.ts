@@ -1,4 +1,5 @@
 import type { Collected, Coverage } from "../evidence/coverage.ts";
+import type { ServiceName } from "../evidence/kinds/spans.ts";
 import type { LogOwner } from "../evidence/logs.ts";
 import type { Window } from "../evidence/record.ts";
 import type { Declarations } from "../kubernetes/declarations.ts";
@@ -8,15 +9,27 @@ import type { GraphReader } from "./store.ts";
 
 /** Gives what is not an API object. A failure is told in `coverage`; only an abort is thrown. */
 export interface Collector {
-  /** Before slicing: the `service:*` and `call:*` series and declared calls of these namespaces, where `names` are asked about. */
-  traffic?(namespaces: string[], window: Window, signal: AbortSignal, names?: string[]): Promise<Collected>;
-  /** Before slicing: the spans, in these namespaces, of a sample of the traces through services of these names. */
-  traces?(namespaces: string[], names: string[], window: Window, signal: AbortSignal): Promise<Collected>;
-  /** Logs and series of the chosen pods, each in its last state in the window. Some may be gone by now. */
+  /**
+   * Before slicing: the `service:*` and `call:*` series and declared calls of these namespaces, where `names` are asked
+   * about. With `steps`, so few samples of each will do.
+   */
+  traffic?(
+    namespaces: string[],
+    window: Window,
+    signal: AbortSignal,
+    asked?: { names?: string[]; steps?: number },
+  ): Promise<Collected>;
+  /** The alerts that fire in these namespaces at the window's end. */
+  alerts?(namespaces: string[], window: Window, signal: AbortSignal): Promise<Collected>;
+  /** Before slicing: the spans, in these namespaces, of a sample of the traces through these services, the most wanted first. */
+  traces?(namespaces: string[], services: ServiceName[], window: Window, signal: AbortSignal): Promise<Collected>;
+  /** Logs, memory and restarts of the chosen pods, each in its last state in the window. Some may be gone by now. */
   pods?(pods: Pod[], window: Window, signal: AbortSignal, search?: string): Promise<Collected>;
+  /** What may explain a slowdown: the CPU series of these pods, and the `node:*` series. */
+  load?(pods: Pod[], nodes: Node[], window: Window, signal: AbortSignal): Promise<Collected>;
   /** A log store's copy of one container's log, for when its node gave only part of it or none. */
   archivedLog?(owner: LogOwner, window: Window, signal: AbortSignal, search?: string): Promise<Collected>;
-  /** Kernel lines, unit states and `node:*` series. */
+  /** Kernel lines and unit states. */
   nodes?(nodes: Node[], window: Window, signal: AbortSignal): Promise<Collected>;
 }
 

@@ -23,7 +23,7 @@ export async function runAnalysis(
   asked: RequestQuestion,
   signal: AbortSignal,
 ): Promise<Analysis | undefined> {
-  const question = { ...asked, sinceMs: Math.min(asked.sinceMs, LONGEST_WINDOW_MS) };
+  const question = { ...asked, everySeries: true, sinceMs: Math.min(asked.sinceMs, LONGEST_WINDOW_MS) };
   const over = new AbortController();
   const collecting = investigate(clusterNamed(clusters, asked.cluster).source, question, { signal: over.signal });
   const found = await pTimeout(collecting, { ...READ_WITHIN, signal }).finally(() => over.abort());

@@ -44,13 +44,12 @@ export function requestJobs(
     const { name, source } = clusterNamed(clusters, request.question.cluster);
     const firing = await firingAlerts(db, name, request);
     const { show } = request.question;
-    // An alert that names nothing in the cluster enters a context only if it is asked about.
-    const alerts = show?.kind === "firing" ? firing.map((one) => one.name) : request.question.alerts;
     const search = show?.kind === "logs" ? show.search : undefined;
-    const question = { ...request.question, firing, alerts, search };
+    const [everyAlert, everySeries] = [show?.kind === "firing", show?.kind === "chart"];
+    const question = { ...request.question, firing, search, everyAlert, everySeries };
     const over = new AbortController();
-    // Prometheus's alerts come with the traffic. No verdict is shown, so no log is needed.
-    const reading = show?.kind === "firing" ? collectingOnly(["traffic"], source) : source;
+    // No verdict is shown, so no log is needed.
+    const reading = everyAlert ? collectingOnly(["alerts"], source) : source;
     const collecting = investigate(reading, question, {
       signal: over.signal,
       onProgress,

@@ -21,3 +21,8 @@ export function telemetryNamesOf(object: KubeObject): string[] {
   if (object.kind === "Service") return [object.metadata.name, ...byLabel(selectorOf(object))];
   return isWorkload(object) ? [object.metadata.name, ...telemetryNames(templateOf(object))] : [];
 }
+
+/** The same, each with its namespace. */
+export function servicesNamedAfter(object: KubeObject): { namespace: string; name: string }[] {
+  return telemetryNamesOf(object).map((name) => ({ namespace: object.metadata.namespace ?? "", name }));
+}

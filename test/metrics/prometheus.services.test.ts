@@ -141,7 +141,8 @@ test.each(Object.keys(servers))("in %s, each preset and the user's own PromQL gi
 
   async function latest(namespace: string, more: object = {}) {
     const [collector] = telemetryOf({ prometheus: { ...settings, scrapeSeconds: 2, ...more } }).collectors;
-    const { records = [] } = (await collector?.traffic?.([namespace], lately(5000), signal, ["cart", "ads"])) ?? {};
+    const { records = [] } =
+      (await collector?.traffic?.([namespace], lately(5000), signal, { names: ["cart", "ads"] })) ?? {};
     const entries = records
       .filter(hasContent("series"))
       .map(({ content: { name, labels, points } }) => [
@@ -244,8 +245,10 @@ test("a real kubelet's memory and throttling series join the pod that they measu
   const pod: Pod = JSON.parse(await kubectl(`get pod busy -n ${namespace} -o json`));
   const [collector] = telemetryOf({ prometheus: { url: required("ONGRID_TEST_PROMETHEUS_URL") } }).collectors;
   const seriesOf = async (uid: string) => {
-    const collected = await collector?.pods?.([{ ...pod, metadata: { ...pod.metadata, uid } }], lately(60_000), signal);
-    return collected?.records
+    const [pods, window] = [[{ ...pod, metadata: { ...pod.metadata, uid } }], lately(60_000)];
+    const parts = [await collector?.pods?.(pods, window, signal), await collector?.load?.(pods, [], window, signal)];
+    return parts
+      .flatMap((part) => part?.records ?? [])
       .filter(hasContent("series"))
       .map(({ content }) => content.name)
       .sort();

@@ -25,21 +25,27 @@ interface Entry {
   line: string;
 }
 
-/** Loki's `query_range` as its HTTP reference describes it, for equality matchers and one `|~` filter. */
+/** Loki's `query_range` as its HTTP reference describes it, for `=` and `=~` matchers and one `|~` filter. */
 export function serveLoki(entries: Entry[], defer?: Defer) {
   return serve((request, response) => {
     const { pathname, searchParams } = new URL(request.url ?? "", "http://localhost");
     const field = (name: string) => searchParams.get(name) ?? "";
     const [, matchers, filter = '""'] =
-      /^\{((?:\w+="(?:[^"\\]|\\.)*",?)+)\}(?: \|~ (".*"))?$/.exec(field("query")) ?? [];
+      /^\{((?:\w+=~?"(?:[^"\\]|\\.)*",?)+)\}(?: \|~ (".*"))?$/.exec(field("query")) ?? [];
     const limit = Number(field("limit") || 100);
     if (request.method !== "GET" || pathname !== "/loki/api/v1/query_range") return response.writeHead(404).end();
     if (!matchers) return response.writeHead(400).end("parse error at line 1, col 1: syntax error\n");
     if (limit > 5000) return response.writeHead(400).end("max entries limit per query exceeded\n");
 
-    const wanted = [...matchers.matchAll(/(\w+)=("(?:[^"\\]|\\.)*")/g)];
+    const wanted = [...matchers.matchAll(/(\w+)=(~?)("(?:[^"\\]|\\.)*")/g)].map(
+      ([, name = "", isPattern, value = ""]) => {
+        const [text, pattern] = [JSON.parse(value), isPattern && new RegExp(`^(?:${JSON.parse(value)})$`)];
+        return (labels: Entry["labels"]) =>
+          pattern ? pattern.test(labels[name] ?? "") : (labels[name] ?? "") === text;
+      },
+    );
     const page = entries
-      .filter(({ labels }) => wanted.every(([, name = "", value = ""]) => (labels[name] ?? "") === JSON.parse(value)))
+      .filter(({ labels }) => wanted.every((matches) => matches(labels)))
       .filter(({ nanoseconds }) => nanoseconds >= BigInt(field("start")) && nanoseconds < BigInt(field("end")))
       .filter(({ line }) => new RegExp(JSON.parse(filter)).test(line))
       .sort((a, b) => Number(a.nanoseconds - b.nanoseconds) * (field("direction") === "forward" ? 1 : -1))

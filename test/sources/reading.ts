@@ -21,7 +21,9 @@ export async function readAll(source: Source, namespace: string, request: Partia
   const parts = await Promise.all(
     view.collectors.flatMap((one) => [
       one.traffic?.([namespace], window, signal),
+      one.alerts?.([namespace], window, signal),
       one.pods?.(pods, window, signal),
+      one.load?.(pods, nodes, window, signal),
       one.nodes?.(nodes, window, signal),
     ]),
   );

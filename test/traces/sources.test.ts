@@ -17,6 +17,7 @@ function serveTempo({ resourceSpans }, lost = /^$/) {
   const spans = resourceSpans.map(({ resource, scopeSpans }) => ({
     resource,
     service: resource.attributes[0].value.stringValue,
+    namespace: resource.attributes.find(({ key }) => key === "k8s.namespace.name")?.value.stringValue,
     ...scopeSpans[0].spans[0],
   }));
   const base64 = (hex?: string) => hex && Buffer.from(hex, "hex").toString("base64");
@@ -28,12 +29,15 @@ function serveTempo({ resourceSpans }, lost = /^$/) {
         tagValues: [...new Set(spans.map(({ service }) => service))].map((value) => ({ type: "string", value })),
       });
     if (pathname === "/api/search") {
-      const [, service, onlyErrors] =
-        /^\{ resource\.service\.name = "(\w+)"( && status = error)? \}$/.exec(searchParams.get("q")) ?? [];
+      const [, namespace, service, onlyErrors] =
+        /^\{ (?:resource\.k8s\.namespace\.name = "(\w+)" && )?resource\.service\.name = "(\w+)"( && status = error)? \}$/.exec(
+          searchParams.get("q"),
+        ) ?? [];
       if (!service) return response.writeHead(400).end("invalid TraceQL query");
       const [start, end, limit] = ["start", "end", "limit"].map((name) => Number(searchParams.get(name)));
       const ids = spans
         .filter((span) => span.service === service && (!onlyErrors || span.status.code))
+        .filter((span) => !namespace || span.namespace === namespace)
         .filter(({ startTimeUnixNano: at }) => at / 1e9 >= start && at / 1e9 <= end)
         .map(({ traceId }) => traceId.replace(/^0+/, ""));
       return send({ traces: [...new Set(ids)].slice(0, limit).map((traceID) => ({ traceID })), metrics: {} });
@@ -41,7 +45,7 @@ function serveTempo({ resourceSpans }, lost = /^$/) {
     if (lost.test(pathname)) return response.writeHead(500).end();
     const batches = spans
       .filter(({ traceId }) => pathname === `/api/traces/${traceId.replace(/^0+/, "")}`)
-      .map(({ resource, service: _, ...span }) => {
+      .map(({ resource, service: _, namespace: __, ...span }) => {
         const ids = Object.fromEntries(["traceId", "spanId", "parentSpanId"].map((key) => [key, base64(span[key])]));
         const kind = `SPAN_KIND_${["", "INTERNAL", "SERVER", "CLIENT"][span.kind]}`;
         const status = span.status.code ? { ...span.status, code: "STATUS_CODE_ERROR" } : {};
@@ -68,7 +72,7 @@ test("a trace that cannot be read is a gap, and takes none of its search's other
       tempo: { url: (await serveTempo(failing, lost)).url, timeoutSeconds: 50 },
     });
     const { spans, coverage } = await sample(
-      ["web", "cart"],
+      ["web", "cart"].map((name) => ({ namespace: "shop", name })),
       { from: now - 3_600_000, to: now },
       AbortSignal.timeout(60_000),
     );

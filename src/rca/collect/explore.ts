@@ -67,22 +67,22 @@ export async function exploreNamespaces(slice: Slice, view: View, namespaces: st
   return count;
 }
 
-async function exploreNode(slice: Slice, node: Subject, states: State[]): Promise<void> {
+async function exploreNode(slice: Slice, node: Subject, states: State[]): Promise<State[]> {
   keep(slice, states);
   const pods = await slice.find("pointingAt", [handle.name("Node", undefined, node.name)], `pods on ${node.name}`);
   // A drain is held up by pods that are well.
   const isCordoned = latestOf(states, "Node").some(({ spec }) => spec?.unschedulable);
-  await takeWorkloads(
-    slice,
-    await topsOf(
-      slice.find,
-      pods.states.filter((pod) => isCordoned || looksTroubled(objectOf(pod))),
-    ),
-  );
+  const telling = pods.states.filter((pod) => isCordoned || looksTroubled(objectOf(pod)));
+  return [...states, ...(await takeWorkloads(slice, await topsOf(slice.find, telling)))];
 }
 
-/** A target, what it calls to a depth of three, and what calls it. */
-export async function exploreTarget(slice: Slice, target: Subject, tops: State[], traffic: Evidence[]): Promise<void> {
+/** A target, what it calls to a depth of three, and what calls it. Gives what is its own. */
+export async function exploreTarget(
+  slice: Slice,
+  target: Subject,
+  tops: State[],
+  traffic: Evidence[],
+): Promise<State[]> {
   const kind = kindOfSubject(target);
   if (kind === "Node") return exploreNode(slice, target, tops);
   const calls = traffic.flatMap(observedCalls);
@@ -103,7 +103,7 @@ export async function exploreTarget(slice: Slice, target: Subject, tops: State[]
   }
 
   const services = latestOf(own, "Service");
-  if (services.length === 0 && calls.length === 0) return;
+  if (services.length === 0 && calls.length === 0) return own;
   const names = new Set([target.name, ...services.map(({ metadata }) => metadata.name)]);
   const callers = [
     ...(await takeCallers(slice, services)),
@@ -117,4 +117,5 @@ export async function exploreTarget(slice: Slice, target: Subject, tops: State[]
     const neighbours = await slice.find("answeringTo", [handle.top(target.namespace)], "possible callers");
     await takeFew(slice, workloadsOnly(neighbours.states), "possible callers");
   }
+  return own;
 }

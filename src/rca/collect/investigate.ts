@@ -1,18 +1,17 @@
 import { InputError } from "../../config/input-error.ts";
 import { type Collected, type Coverage, mergeCollected, unavailable } from "../../evidence/coverage.ts";
-import type { Window } from "../../evidence/record.ts";
+import type { Evidence, Window } from "../../evidence/record.ts";
 import { quotationGuard } from "../../evidence/redact/quotations.ts";
 import { withFingerprintsOf } from "../../evidence/redact/repeats.ts";
 import { type SourceName, sources } from "../../evidence/sources.ts";
-import { giveWay, mapInTurns } from "../../evidence/turns.ts";
+import { mapInTurns } from "../../evidence/turns.ts";
 import { finder, holdsAt, objectOf } from "../../graph/gather.ts";
 import { takeBlamed, takeLeaves, takeWholeLives } from "../../graph/neighbours.ts";
 import { handle } from "../../graph/relations.ts";
 import { latestOf, type Slice } from "../../graph/slice.ts";
-import type { Collector, Source, View } from "../../graph/source.ts";
+import type { Source, View } from "../../graph/source.ts";
 import { takeServices } from "../../graph/take.ts";
 import { isKind } from "../../kubernetes/objects.ts";
-import { telemetryNamesOf } from "../../kubernetes/telemetry-names.ts";
 import { isWorkload, ownerOf } from "../../kubernetes/workloads.ts";
 import { type Blindness, type FrozenContext, freeze, type Scope } from "../context.ts";
 import { rulesVersion } from "../rules-version.ts";
@@ -20,10 +19,13 @@ import { kindOfSubject, type Subject, targetText } from "../subject.ts";
 import { type FiringAlert, recordFiring, withoutOtherAlerts, withoutOtherNamespaces } from "./alerts.ts";
 import { assemble, isAllowed } from "./assemble.ts";
 import { exploreNamespaces, exploreTarget } from "./explore.ts";
+import { loadReader } from "./load.ts";
 import { followComplaints, podsWorthReading, takeOtherClients, withArchivedLogs } from "./logs.ts";
+import { readingOf } from "./reading.ts";
 import { seedsFor } from "./seeds.ts";
 import { namespacesIn, recordAbsences, takeSurroundings } from "./surroundings.ts";
 import { resolveTarget } from "./target.ts";
+import { readTraffic, surveyTraffic } from "./traffic.ts";
 import { unreadKinds } from "./unread-kinds.ts";
 
 export interface Question {
@@ -39,6 +41,9 @@ export interface Question {
   firing?: FiringAlert[];
   /** Plain text, in any letter case. The lines of each log that hold it become a record. */
   search?: string;
+  /** For one who will look at them: the series and the alerts that no verdict needs are kept too. */
+  everySeries?: boolean;
+  everyAlert?: boolean;
 }
 
 /** Found; or the target could mean several things; or it means nothing that is there. */
@@ -111,21 +116,16 @@ export async function investigate(source: Source, question: Question, progress: 
   if (found && kindOfSubject(found.target) === "Namespace") namespaces = [found.target.name];
   const target = found && kindOfSubject(found.target) === "Namespace" ? undefined : found?.target;
 
-  const collect = async (ask: (collector: Collector) => Promise<Collected> | undefined): Promise<Collected> => {
-    const all = mergeCollected(await Promise.all(view.collectors.flatMap((collector) => ask(collector) ?? [])));
-    return { ...all, records: all.records.filter((record) => isAllowed(record, allowed)) };
-  };
+  const reading = readingOf(view, window, allowed, signal);
+  const { collect } = reading;
   const count = target ? 0 : await exploreNamespaces(slice, view, namespaces);
   const places = target ? [target.namespace ?? []].flat() : (namespaces ?? namespacesIn(slice));
   const asked = found && target ? found.tops : slice.states.values();
-  const names = (await mapInTurns(asked, (state) => telemetryNamesOf(objectOf(state)))).flat();
-  const traffic = mergeCollected(
-    await Promise.all([
-      collect((one) => one.traffic?.(places, window, signal, names)),
-      collect((one) => one.traces?.(places, names, window, signal)),
-    ]),
-  );
-  if (found && target) await exploreTarget(slice, target, found.tops, traffic.records);
+  const [traffic, alerts] = await Promise.all([
+    slice.podsEach ? surveyTraffic(reading, places, asked) : readTraffic(reading, places, asked),
+    collect((one) => one.alerts?.(places, window, signal)),
+  ]);
+  const own = found && target ? await exploreTarget(slice, target, found.tops, traffic.records) : [];
   const start = target?.namespace ? { namespace: target.namespace, name: target.name } : undefined;
   const { seeds, note } = await seedsFor(traffic.records, start);
   await takeServices(
@@ -138,34 +138,38 @@ export async function investigate(source: Source, question: Question, progress: 
 
   onProgress?.("Reading logs and metrics");
   const read = new Set<string>();
-  const askPods = async (): Promise<Collected> => {
+  const ownUids = new Set(own.map(({ uid }) => uid));
+  const readLoad = loadReader(reading, slice, ({ metadata }) => question.everySeries || ownUids.has(metadata.uid));
+  const askPods = async (known: Evidence[]): Promise<Collected> => {
     const pods = await mapInTurns(
       podsWorthReading(slice, read),
       withFingerprintsOf([...slice.states.values()].map(objectOf)),
     );
-    const fromNodes = await collect((one) => (pods.length > 0 ? one.pods?.(pods, window, signal, search) : undefined));
-    return withArchivedLogs(view, pods, fromNodes, window, signal, { search });
+    const logs = collect((one) => (pods.length > 0 ? one.pods?.(pods, window, signal, search) : undefined)).then(
+      (fromNodes) => withArchivedLogs(view, pods, fromNodes, window, signal, { search }),
+    );
+    return mergeCollected(await Promise.all([logs, readLoad(pods, known)]));
   };
-  const first = await askPods();
+  const first = await askPods(traffic.records);
   const serviceListings = await followComplaints(slice, view, first.records);
   if (target) await takeOtherClients(slice, first.records);
   const listings = await takeSurroundings(slice, view, !target && !namespaces);
   const nodes = latestOf(slice.states.values(), "Node");
   const [second, ofNodes, absences] = await Promise.all([
-    askPods(),
+    askPods(first.records),
     collect((one) => one.nodes?.(nodes, window, signal)),
     takeLeaves(slice)
       .then(() => takeWholeLives(slice, window.from))
       .then(() => recordAbsences(slice, view, allowed)),
   ]);
-  await giveWay();
+  const lastLoad = await readLoad([], second.records);
   signal.throwIfAborted();
 
   onProgress?.("Checking causes against the evidence");
-  const collected = mergeCollected([traffic, first, second, ofNodes]);
-  const others = [...collected.records, ...serviceListings, ...listings, ...absences];
+  const collected = mergeCollected([traffic, alerts, first, second, ofNodes, lastLoad]);
   const all = [...view.coverage, ...unreadKinds(slice, view, target !== undefined), ...coverage, ...collected.coverage];
   const sent = recordFiring(question.firing ?? [], view.cluster, window);
+  const others = [...collected.records, ...serviceListings, ...listings, ...absences, ...sent];
   const needless = [read.size === 0 && "logs", nodes.length === 0 && "kernel"];
   const missing = unconfigured(all).filter((gap) => !needless.includes(gap.source));
   const inScope = [...all, ...missing].filter(({ namespace }) => !namespace || !allowed || allowed.includes(namespace));
@@ -188,7 +192,9 @@ export async function investigate(source: Source, question: Question, progress: 
     records: await assemble(
       await mapInTurns(slice.states.values(), inRecord),
       await mapInTurns(
-        withoutOtherAlerts([...others, ...sent], slice, question.alerts).filter((record) => isAllowed(record, allowed)),
+        (question.everyAlert ? others : withoutOtherAlerts(others, slice, question.alerts)).filter((record) =>
+          isAllowed(record, allowed),
+        ),
         (record) => inRecord(withoutOtherNamespaces(record, allowed)),
       ),
       window,

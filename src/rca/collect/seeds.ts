@@ -10,7 +10,7 @@ import { calleesOf, type MeasuredService, reachedFrom, servicesIn } from "../fac
 const mostSeeds = 3;
 
 /** The origins of slowdowns and failures first, then the other services that they touched. */
-async function anomalyFirst(services: MeasuredService[]): Promise<MeasuredService[]> {
+export async function anomalyFirst(services: MeasuredService[]): Promise<MeasuredService[]> {
   const slowdowns = await mapInTurns(services, (service) => slowdownOf(service, true));
   const failures = await mapInTurns(services, (service) => failureOf(service, true));
   const rankings: Culprit<Anomaly>[][] = [

@@ -41,7 +41,7 @@ export function shortAnswer(show: Show, report: Report, frozen: FrozenContext, t
     case "firing": {
       const alerts = alertsIn(scene);
       const text = alerts.length > 0 ? md`*Firing:* ${alerts.length}.` : md`*I know of no alert that is firing.*`;
-      const reach = "I know the alerts that are sent to me, and those in Prometheus that name something here.";
+      const reach = "I know the alerts that are sent to me, and those in Prometheus for these namespaces.";
       return headed(text, ...listed(alerts), context(reach), gaps(report, "alerts"));
     }
     case "chart":

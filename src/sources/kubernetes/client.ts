@@ -1,16 +1,13 @@
-import { once } from "node:events";
-import http, { type IncomingMessage } from "node:http";
-import https, { type RequestOptions } from "node:https";
-import { pipeline } from "node:stream";
+import { STATUS_CODES } from "node:http";
 import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
-import { createGunzip } from "node:zlib";
 import pTimeout from "p-timeout";
+import { type Answer, plainBodyOf, sendRequest } from "../http.ts";
 import { readBody } from "../read-body.ts";
 import { agentsFor, proxyFor } from "./agents.ts";
 import { credentialsOf } from "./credentials.ts";
 import { type ClusterChoice, loadContext } from "./kubeconfig.ts";
-import { type Answer, sharedConnection } from "./shared-connection.ts";
+import { sharedConnection } from "./shared-connection.ts";
 
 export interface ApiRequest {
   /** From `pathOf`. */
@@ -44,7 +41,7 @@ export class ApiError extends Error {
   readonly retryAfterMs: number | undefined;
 
   constructor({ status, headers }: Answer, body: string) {
-    super(`${status} ${http.STATUS_CODES[status] ?? "answer"}${messageIn(body)}`);
+    super(`${status} ${STATUS_CODES[status] ?? "answer"}${messageIn(body)}`);
     this.status = status;
     this.retryAfterMs = Number(headers["retry-after"]) * 1000 || undefined;
   }
@@ -66,11 +63,8 @@ function messageIn(body: string): string {
 const largestAnswerMiB = 256;
 const mostTries = 4;
 
-function bodyOf({ headers, body }: Answer): Promise<string> {
-  if (headers["content-encoding"] !== "gzip") return readBody(body, largestAnswerMiB);
-  // An error of either stream reaches the reader of the last.
-  const plain = pipeline(body, createGunzip({ chunkSize: 2 ** 18 }), () => {});
-  return readBody(plain, largestAnswerMiB);
+function bodyOf(answer: Answer): Promise<string> {
+  return readBody(plainBodyOf(answer), largestAnswerMiB);
 }
 
 async function* decoded({ body }: Answer): AsyncGenerator<string> {
@@ -90,25 +84,6 @@ export async function connectCluster(
   const sharedGet = isDirect ? sharedConnection(server) : undefined;
   let clockBehindMs = 0;
 
-  async function alone(
-    url: URL,
-    options: RequestOptions,
-    body: Buffer | undefined,
-    signal: AbortSignal,
-  ): Promise<Answer> {
-    const transport = url.protocol === "http:" ? http : https;
-    const agent = options.method ? agents.fresh : agents.kept;
-    const request = transport.request(url, { ...options, agent, signal }).end(body);
-    const [response] = (await once(request, "response").catch((error) => {
-      // The other end had closed a connection that was kept.
-      if (request.reusedSocket && ["ECONNRESET", "EPIPE"].includes(error.code)) return [];
-      throw error;
-    })) as IncomingMessage[];
-    if (!response) return alone(url, options, body, signal);
-    request.on("error", (error) => response.destroy(error));
-    return { status: response.statusCode ?? 0, headers: response.headers, body: response };
-  }
-
   async function send(asked: ApiRequest, signal: AbortSignal, mayRenew = true): Promise<Answer> {
     signal.throwIfAborted();
     const { path, query = {}, accept = "application/json, */*", write } = asked;
@@ -125,7 +100,8 @@ export async function connectCluster(
     const all = { ...options, method: write?.method, headers };
     // Each watch must show for itself that its connection lives.
     const shared = write || query.watch ? undefined : await sharedGet?.(url, all, signal);
-    const answer = shared ?? (await alone(url, all, body, signal));
+    const agent = write ? agents.fresh : agents.kept;
+    const answer = shared ?? (await sendRequest(url, { ...all, agent, signal }, body));
     clockBehindMs = Math.max(0, Date.parse(answer.headers.date ?? "") - Date.now() || 0);
     if (answer.status < 300) return answer;
 

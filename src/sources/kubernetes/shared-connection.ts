@@ -1,19 +1,12 @@
 import { once } from "node:events";
-import type { IncomingHttpHeaders } from "node:http";
 import http2, { type ClientHttp2Session, type ClientHttp2Stream } from "node:http2";
 import { isIP } from "node:net";
 import { Readable } from "node:stream";
 import tls, { type TLSSocket } from "node:tls";
 import { urlToHttpOptions } from "node:url";
+import type { Answer } from "../http.ts";
 import { IDLE_MS } from "./agents.ts";
 import type { Credentials } from "./credentials.ts";
-
-/** Of either HTTP version. The body throws if it is cut short. */
-export interface Answer {
-  status: number;
-  headers: IncomingHttpHeaders;
-  body: AsyncIterable<Buffer>;
-}
 
 /** Gives nothing where HTTP/2 got no answer, for whatever reason but the signal. A GET may then be sent again. */
 export type SharedGet = (url: URL, options: Credentials["options"], signal: AbortSignal) => Promise<Answer | undefined>;

@@ -3,18 +3,21 @@ import type { Window } from "../../evidence/record.ts";
 import { connectEndpoint } from "./endpoint.ts";
 import { type Matrix, parseMatrix } from "./matrix.ts";
 
+/** A window, and the most steps in which to cross it. */
+export type Sampling = Window & { steps?: number };
+
 export interface Prometheus {
   /** Throws if the query fails. A partial or shortened answer has `warnings`. A window of no length gives one sample. */
-  range(query: string, window: Window, signal: AbortSignal, mostSeries?: number): Promise<Matrix>;
+  range(query: string, window: Sampling, signal: AbortSignal, mostSeries?: number): Promise<Matrix>;
 }
 
-const mostSteps = 120;
+export const usualSteps = 120;
 const shortestStepSeconds = 5;
 
 /** The last sample falls on the window's end, since the present matters most. */
-export function stepsOf({ from, to }: Window): { start: number; end: number; step: number } {
+export function stepsOf({ from, to, steps = usualSteps }: Sampling): { start: number; end: number; step: number } {
   const length = (to - from) / 1000;
-  const step = Math.max(shortestStepSeconds, Math.ceil(length / mostSteps));
+  const step = Math.max(shortestStepSeconds, Math.ceil(length / steps));
   return { start: (to - Math.floor(length / step) * step * 1000) / 1000, end: to / 1000, step };
 }
 

@@ -8,16 +8,25 @@ import {
   seriesRead,
   truncated,
 } from "../../evidence/coverage.ts";
+import { inBatchesOf } from "../../evidence/group-by.ts";
 import type { Evidence, Origin, Window } from "../../evidence/record.ts";
 import type { Collector } from "../../graph/source.ts";
-import type { Node } from "../../kubernetes/objects.ts";
+import type { Node, Pod } from "../../kubernetes/objects.ts";
+import { statusesOf } from "../kubernetes/pod-logs.ts";
 import { alertsQuery, recordAlerts } from "./alerts.ts";
-import { type Prometheus, stepsOf } from "./client.ts";
+import { type Prometheus, type Sampling, stepsOf, usualSteps } from "./client.ts";
+import { presetsOf } from "./instrumentation.ts";
 import { type MatrixSeries, recordMatrix } from "./matrix.ts";
-import { nodeQueries, podQuery, trafficQueries } from "./presets.ts";
+import { formsQuery, withFormsIn } from "./present-forms.ts";
+import { nodeQueries, podMetrics, podQuery, trafficQueries } from "./presets.ts";
 import { anyOf, quoted } from "./selectors.ts";
 
+/** Of a query in the usual steps. Fewer steps leave room for more. */
 const mostSeries = 2000;
+/** Their names fit in the 16 kB that VictoriaMetrics allows a query. */
+const podsAQuery = 100;
+/** VictoriaMetrics gives no sample of the last moments, unless an earlier one can stand in. */
+const lastMomentsMs = 120_000;
 
 interface SeriesQuery {
   query: string;
@@ -39,17 +48,22 @@ function aliasesOf(nodes: Node[]): Map<string, string> {
 
 export function prometheusCollector(client: Prometheus, settings: PrometheusSettings, origin: Origin): Collector {
   /** A rate needs a few scrapes, and must leave out none between two steps. */
-  function filledIn(query: string, window: Window, variable: string, values: string[]): string {
+  function filledIn(query: string, window: Sampling, variable: string, values: string[]): string {
     const { scrapeSeconds } = settings;
     const interval = Math.max(4 * scrapeSeconds, stepsOf(window).step + scrapeSeconds);
     return query.replaceAll("$interval", `${interval}s`).replaceAll(variable, () => quoted(anyOf(values)).slice(1, -1));
   }
 
-  /** One outcome for all the queries, so that a server that is down is one gap. */
-  async function collect(read: Read, queries: SeriesQuery[], window: Window, signal: AbortSignal): Promise<Collected> {
-    const answers = await Promise.allSettled(
-      queries.map(({ query }) => client.range(query, window, signal, mostSeries)),
-    );
+  /** One outcome for all the queries, so that a server that is down is one gap. `failures` are of queries before them. */
+  async function collect(
+    read: Read,
+    queries: SeriesQuery[],
+    window: Sampling,
+    signal: AbortSignal,
+    failures: string[] = [],
+  ): Promise<Collected> {
+    const most = Math.round((mostSeries * usualSteps) / (window.steps ?? usualSteps));
+    const answers = await Promise.allSettled(queries.map(({ query }) => client.range(query, window, signal, most)));
     signal.throwIfAborted();
     const records: Evidence[] = [];
     for (const [index, answer] of answers.entries())
@@ -58,7 +72,7 @@ export function prometheusCollector(client: Prometheus, settings: PrometheusSett
       answer.status === "fulfilled" ? answer.value.warnings : [(answer.reason as Error).message],
     );
     const isAnswered = answers.some(({ status }) => status === "fulfilled");
-    const trouble = [...new Set(troubles)].join("; ");
+    const trouble = [...new Set([...failures, ...troubles])].join("; ");
     const coverage = !trouble
       ? completed(read, records)
       : isAnswered
@@ -67,14 +81,58 @@ export function prometheusCollector(client: Prometheus, settings: PrometheusSett
     return { records, coverage: [coverage] };
   }
 
+  function ofPods(
+    pods: Pod[],
+    measure: keyof typeof podMetrics,
+    window: Window,
+    signal: AbortSignal,
+  ): Promise<Collected>[] {
+    return inBatchesOf(podsAQuery, pods).map((some) => {
+      const uids = new Set<string | undefined>(some.map(({ metadata }) => metadata.uid));
+      const reading: SeriesQuery = {
+        query: podQuery(settings, podMetrics[measure], some),
+        record: async (series) => (await recordMatrix(origin, series, window, some)).filter(({ uid }) => uids.has(uid)),
+      };
+      return collect(seriesRead("pod series"), [reading], window, signal);
+    });
+  }
+
+  function ofNodes(nodes: Node[], window: Window, signal: AbortSignal): Promise<Collected> {
+    const aliases = aliasesOf(nodes);
+    const queries = Object.entries(nodeQueries(settings)).map(
+      ([name, query]): SeriesQuery => ({
+        query: filledIn(query, window, "$nodes", [...aliases.keys()]),
+        record(series) {
+          const named = series.flatMap(({ labels, points }) => {
+            const node = aliases.get(labels.node ?? "") ?? aliases.get(labels.instance?.replace(/:\d+$/, "") ?? "");
+            return node ? { name, labels: { node }, points } : [];
+          });
+          return recordMatrix(origin, named, window, nodes);
+        },
+      }),
+    );
+    return collect(seriesRead("node series"), queries, window, signal);
+  }
+
   return {
-    traffic(namespaces, window, signal, names) {
+    async traffic(namespaces, period, signal, { names, steps } = {}) {
+      const window = { ...period, steps };
       // The longest first, so that a name with a dash in it is matched whole.
       const longestFirst = namespaces.toSorted((a, b) => b.length - a.length);
+      const fill = (query: string): string => filledIn(query, window, "$namespaces", longestFirst);
+      const lately = { from: window.to - lastMomentsMs, to: window.to, steps: 2 };
+      const failures: string[] = [];
+      const present = presetsOf(settings).map((preset) =>
+        client.range(fill(formsQuery(settings, preset, window)), lately, signal, mostSeries).then(
+          ({ series, warnings }) => (warnings.length > 0 ? preset : withFormsIn(series, preset)),
+          ({ message }: Error) => void failures.push(message),
+        ),
+      );
+      const presets = (await Promise.all(present)).filter((preset) => preset !== undefined);
       const given = new Set<string>();
-      const queries = trafficQueries(settings).map(
+      const queries = trafficQueries(settings, presets).map(
         ({ name, query, guessesNames }): SeriesQuery => ({
-          query: filledIn(query, window, "$namespaces", longestFirst),
+          query: fill(query),
           record(series) {
             const keyOf = ({ labels: { namespace, service, client, server } }: MatrixSeries): string =>
               [name, namespace, service, client, server].join(" ");
@@ -91,41 +149,29 @@ export function prometheusCollector(client: Prometheus, settings: PrometheusSett
           },
         }),
       );
-      const alerts: SeriesQuery = {
+      return collect(seriesRead("service and call series"), queries, window, signal, failures.sort());
+    },
+
+    alerts(namespaces, window, signal) {
+      const firing: SeriesQuery = {
         query: alertsQuery(settings, namespaces),
         record: (series) => recordAlerts(origin, series, window),
       };
-      return collect(seriesRead("service and call series"), [...queries, alerts], window, signal);
+      return collect(seriesRead("alerts"), [firing], window, signal);
     },
 
     async pods(pods, window, signal) {
-      const uids = new Set<string | undefined>(pods.map(({ metadata }) => metadata.uid));
-      const record: SeriesQuery["record"] = async (series) =>
-        (await recordMatrix(origin, series, window, pods)).filter(({ uid }) => uids.has(uid));
-      const parts = [...new Set(pods.map(({ metadata }) => metadata.namespace ?? ""))].map((namespace) => {
-        const names = pods.flatMap(({ metadata }) => (metadata.namespace === namespace ? metadata.name : []));
-        const reading = { query: podQuery(settings, namespace, names), record };
-        return collect(seriesRead(`pod series in ${namespace}`, namespace), [reading], window, signal);
-      });
+      const restarted = pods.filter((pod) => statusesOf(pod).some(({ restartCount }) => restartCount));
+      const parts = [...ofPods(pods, "memory", window, signal), ...ofPods(restarted, "restarts", window, signal)];
       return mergeCollected(await Promise.all(parts));
     },
 
-    async nodes(nodes, window, signal) {
-      if (nodes.length === 0) return mergeCollected([]);
-      const aliases = aliasesOf(nodes);
-      const queries = Object.entries(nodeQueries(settings)).map(
-        ([name, query]): SeriesQuery => ({
-          query: filledIn(query, window, "$nodes", [...aliases.keys()]),
-          record(series) {
-            const named = series.flatMap(({ labels, points }) => {
-              const node = aliases.get(labels.node ?? "") ?? aliases.get(labels.instance?.replace(/:\d+$/, "") ?? "");
-              return node ? { name, labels: { node }, points } : [];
-            });
-            return recordMatrix(origin, named, window, nodes);
-          },
-        }),
-      );
-      return collect(seriesRead("node series"), queries, window, signal);
+    async load(pods, nodes, window, signal) {
+      const parts = [
+        ...ofPods(pods, "cpu", window, signal),
+        ...(nodes.length > 0 ? [ofNodes(nodes, window, signal)] : []),
+      ];
+      return mergeCollected(await Promise.all(parts));
     },
   };
 }

@@ -4,6 +4,7 @@ import pLimit from "p-limit";
 import type { z } from "zod";
 import type { Endpoint } from "../../config/telemetry.ts";
 import { redactText, shorten } from "../../evidence/redact/text.ts";
+import { plainBodyOf, sendRequest } from "../http.ts";
 import { parseOutline } from "../json-outline.ts";
 import { readBytes } from "../read-body.ts";
 
@@ -21,7 +22,6 @@ async function authorization({ url, token, tokenFile, username, passwordFile }: 
     `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}`;
   if (username && passwordFile) return basic(username, await read(passwordFile));
   const bearer = tokenFile ? await read(tokenFile) : token;
-  // fetch would quote a bad header's value in its error.
   if (bearer !== undefined && !/^[!-~]+$/.test(bearer)) throw new Error("its token is not one line of plain text");
   if (bearer) return `Bearer ${bearer}`;
   const inUrl = new URL(url);
@@ -37,14 +37,14 @@ function jsonIn(body: string): { error?: unknown } | undefined {
 }
 
 /** Prometheus explains a refusal in JSON, Loki in plain text, and a proxy in a page that is not worth quoting. */
-function refusal({ status }: Response, body: string): Error {
+function refusal(status: number, body: string): Error {
   const said = String(jsonIn(body)?.error ?? (/^\s*</.test(body) ? "" : body)).trim();
   return new Error(`${status} ${STATUS_CODES[status]}${said && `: ${shorten(redactText(said), 300)}`}`);
 }
 
-function reasonOf(error: unknown): string {
-  const { message, cause } = error as Error & { cause?: NodeJS.ErrnoException };
-  return cause?.code ?? cause?.message ?? message;
+/** A failure of the network is known by its code. Its message gives an address, or nothing. */
+function reasonOf({ code, path, message }: NodeJS.ErrnoException): string {
+  return path || !code ? message : code;
 }
 
 /** The deadline covers the wait for a turn too. A redirect is a refusal, so credentials go nowhere else. */
@@ -53,18 +53,23 @@ export function connectEndpoint(product: string, method: "GET" | "POST", endpoin
   const { origin, pathname } = new URL(endpoint.url);
 
   const send: FetchJson = async (path, form, signal) => {
-    const headers = new Headers({ "user-agent": "ongrid" });
     const credentials = await authorization(endpoint);
-    if (credentials) headers.set("authorization", credentials);
-    if (endpoint.tenant) headers.set("x-scope-orgid", endpoint.tenant);
     const fields = new URLSearchParams(
       Object.entries(form).map(([key, value]): [string, string] => [key, String(value)]),
     );
-    const url = origin + pathname.replace(/\/+$/, "") + path;
-    const [target, body] = method === "GET" ? [`${url}?${fields}`, undefined] : [url, fields];
-    const response = await fetch(target, { method, headers, body, signal, redirect: "manual" });
-    const bytes = await readBytes(response.body, largestAnswerMiB, "its answer");
-    if (!response.ok) throw refusal(response, bytes.toString());
+    const url = new URL(origin + pathname.replace(/\/+$/, "") + path + (method === "GET" ? `?${fields}` : ""));
+    const body = method === "POST" ? Buffer.from(String(fields)) : undefined;
+    const headers = {
+      "user-agent": "ongrid",
+      accept: "*/*",
+      "accept-encoding": "gzip",
+      ...(body && { "content-type": "application/x-www-form-urlencoded" }),
+      ...(credentials && { authorization: credentials }),
+      ...(endpoint.tenant && { "x-scope-orgid": endpoint.tenant }),
+    };
+    const answer = await sendRequest(url, { method, headers, signal }, body);
+    const bytes = await readBytes(plainBodyOf(answer), largestAnswerMiB, "its answer");
+    if (answer.status >= 300) throw refusal(answer.status, bytes.toString());
     return parseOutline(bytes).catch(() => {
       throw new Error("its answer is not JSON, so the URL may lead to something else");
     });
@@ -76,7 +81,7 @@ export function connectEndpoint(product: string, method: "GET" | "POST", endpoin
       return await inTurn(() => send(path, form, AbortSignal.any([signal, deadline])));
     } catch (error) {
       signal.throwIfAborted();
-      const reason = deadline.aborted ? `no answer within ${endpoint.timeoutSeconds} s` : reasonOf(error);
+      const reason = deadline.aborted ? `no answer within ${endpoint.timeoutSeconds} s` : reasonOf(error as Error);
       throw new Error(`${product}: ${reason}`);
     }
   };

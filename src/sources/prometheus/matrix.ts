@@ -16,10 +16,17 @@ export interface Matrix {
   warnings: string[];
 }
 
-/** A series of native histograms has no `values`. */
+type Sample = [seconds: number, value: string];
+
+const isSample = (one: unknown): boolean =>
+  Array.isArray(one) && one.length === 2 && typeof one[0] === "number" && typeof one[1] === "string";
+
+/** A series of native histograms has no `values`. They are checked as one, since a schema for each would copy it. */
 const oneSeries = z.object({
   metric: z.record(z.string(), z.string()),
-  values: z.array(z.tuple([z.number(), z.string()])).default([]),
+  values: z
+    .custom<Sample[]>((all) => Array.isArray(all) && all.every(isSample), "expected pairs of a time and a value")
+    .default([]),
 });
 
 const answer = z.discriminatedUnion("status", [
@@ -43,12 +50,12 @@ function parse<T>(schema: z.ZodType<T>, json: unknown, ...within: PropertyKey[])
 function seriesOf([index, item]: [number, unknown]): MatrixSeries {
   const { metric, values } = parse(oneSeries, itemOf(item), "data", "result", index);
   const { __name__: name = "", ...labels } = metric;
-  const points = values.map(([seconds, value]): [number, number] => [Math.round(seconds * 1000), toNumber(value)]);
-  return { name, labels, points: points.sort(([a], [b]) => a - b) };
+  const points = values.map((one): [number, number] => [Math.round(one[0] * 1000), toNumber(one[1])]);
+  return { name, labels, points: points.sort((a, b) => a[0] - b[0]) };
 }
 
 function toNumber(value: string): number {
-  return Number.parseFloat(value.replace(/Inf$/, "Infinity"));
+  return Number.parseFloat(value.endsWith("Inf") ? `${value}inity` : value);
 }
 
 /** Reads the JSON of a `query_range` answer, as Loki gives for a metric query too. Throws if it is an error, or no such answer. */
@@ -95,6 +102,11 @@ export async function recordMatrix(
     return recordSeries(origin, one, { ...window, from }, uid ?? pod?.uid) ?? [];
   });
   return records.flat();
+}
+
+/** What a pod or a Node was doing, which may explain a slowdown. */
+export function isLoadSeries({ name }: { name: string }): boolean {
+  return /^(?:container_cpu_|node[:_])/.test(name);
 }
 
 export function isTrafficSeries({ name }: { name: string }): boolean {

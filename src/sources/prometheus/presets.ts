@@ -1,5 +1,6 @@
 import type { nodeSeriesNames, PrometheusSettings } from "../../config/telemetry.ts";
-import { presetsOf, type Requests } from "./instrumentation.ts";
+import type { Pod } from "../../kubernetes/objects.ts";
+import { type Preset, presetsOf, type Requests } from "./instrumentation.ts";
 import { oneOf, selector } from "./selectors.ts";
 
 type Queries<Names extends readonly string[]> = Partial<Record<Names[number], string>>;
@@ -9,6 +10,7 @@ function relabel(query: string, labels: Requests["labels"]): string {
     `label_replace(${inner}, "${to}", "$1", "${from}", "${pattern}")`;
   return Object.entries(labels).reduce((inner, [ours, theirs]) => {
     if (typeof theirs === "string") return ours === theirs ? inner : copy(inner, ours, theirs);
+    if (theirs.from.length === 1) return copy(inner, ours, theirs.from.join(), theirs.pattern);
     // One of their labels may have our name.
     const gathered = theirs.from.reduce((all, from) => copy(all, `our_${ours}`, from, theirs.pattern), inner);
     return copy(gathered, ours, `our_${ours}`);
@@ -16,7 +18,7 @@ function relabel(query: string, labels: Requests["labels"]): string {
 }
 
 /** For each set of labels, the first query that has it. */
-function firstOf(queries: string[]): string {
+export function firstOf(queries: string[]): string {
   return queries.map((query) => `(${query})`).join(" or ");
 }
 
@@ -49,8 +51,8 @@ export interface TrafficQuery {
 }
 
 /** The queries for each traffic series, in order of preference. One a preset, since servers limit a query's length. */
-export function trafficQueries(settings: PrometheusSettings): TrafficQuery[] {
-  const ofPresets = presetsOf(settings).flatMap(({ service, call = [], guessesNames }) =>
+export function trafficQueries(settings: PrometheusSettings, presets: Preset[] = presetsOf(settings)): TrafficQuery[] {
+  const ofPresets = presets.flatMap(({ service, call = [], guessesNames }) =>
     Object.entries({ service, call }).flatMap(([level, forms]) => {
       const queries = forms.map((form) => requestQueries(form, settings.labels));
       return Object.keys(queries[0] ?? {}).map((measure) => ({
@@ -88,15 +90,27 @@ export function nodeQueries({ labels, queries }: PrometheusSettings): Queries<ty
   };
 }
 
-export const podMetrics = [
-  "container_cpu_usage_seconds_total",
-  "container_cpu_cfs_periods_total",
-  "container_cpu_cfs_throttled_periods_total",
-  "container_memory_working_set_bytes",
-  "kube_pod_container_status_restarts_total",
-];
+export const podMetrics = {
+  cpu: [
+    "container_cpu_usage_seconds_total",
+    "container_cpu_cfs_periods_total",
+    "container_cpu_cfs_throttled_periods_total",
+  ],
+  memory: ["container_memory_working_set_bytes"],
+  restarts: ["kube_pod_container_status_restarts_total"],
+};
 
 /** Raw series, since their labels hold the pod's UID. A sandbox's and a whole pod's cgroups name no container. */
-export function podQuery({ labels }: PrometheusSettings, namespace: string, pods: string[]): string {
-  return selector({ ...labels, namespace }, oneOf("__name__", podMetrics), oneOf("pod", pods), 'container!~"POD|"');
+export function podQuery({ labels }: PrometheusSettings, metrics: string[], pods: Pod[]): string {
+  const [namespaces, names] = [
+    pods.map(({ metadata }) => metadata.namespace ?? ""),
+    pods.map(({ metadata }) => metadata.name),
+  ];
+  return selector(
+    labels,
+    oneOf("__name__", metrics),
+    oneOf("namespace", namespaces),
+    oneOf("pod", names),
+    'container!~"POD|"',
+  );
 }

@@ -7,7 +7,7 @@ import { quotationGuard } from "../../evidence/redact/quotations.ts";
 import { logRedactor, withFingerprintsOf } from "../../evidence/redact/repeats.ts";
 import type { Collector } from "../../graph/source.ts";
 import { isKind, type KubeObject, type Pod } from "../../kubernetes/objects.ts";
-import { telemetryNamesOf } from "../../kubernetes/telemetry-names.ts";
+import { servicesNamedAfter, telemetryNamesOf } from "../../kubernetes/telemetry-names.ts";
 import type { ClusterClient } from "../kubernetes/client.ts";
 import { liveLogReader } from "../kubernetes/logs.ts";
 import { gapOfLog, type LogReader, readLogsOf, textSink, wasRead } from "../kubernetes/pod-logs.ts";
@@ -62,8 +62,10 @@ async function collectFrom(
   const namespaces = [...new Set(pods.flatMap(({ metadata }) => metadata.namespace ?? []))];
   const parts = await Promise.all(
     collectors.flatMap((one) => [
-      one.traffic?.(namespaces, window, signal, objects.flatMap(telemetryNamesOf)),
+      one.traffic?.(namespaces, window, signal, { names: objects.flatMap(telemetryNamesOf) }),
+      one.alerts?.(namespaces, window, signal),
       one.pods?.(pods, window, signal),
+      one.load?.(pods, nodes, window, signal),
       one.nodes?.(nodes, window, signal),
     ]),
   );
@@ -119,7 +121,7 @@ export async function capture(asked: Capture, write: WriteFile, signal: AbortSig
   if (collected.coverage.some(isAbout("series"))) await write(["metrics.json"], matrixText(collected.records));
   await writeNodeFiles(collected, write);
   if (asked.traces) {
-    const { spans, coverage } = await asked.traces(objects.flatMap(telemetryNamesOf), window, signal);
+    const { spans, coverage } = await asked.traces(objects.flatMap(servicesNamedAfter), window, signal);
     const recorded = new Set<string | undefined>(pods.flatMap(({ metadata }) => metadata.namespace ?? []));
     const kept = spans.filter((span) => recorded.has(namespaceOf(span)));
     if (isGap(coverage)) gaps.push(coverage);

@@ -18,7 +18,7 @@ import type { Collector } from "../../graph/source.ts";
 import type { Node, Pod } from "../../kubernetes/objects.ts";
 import { collectLogs, isLostLog, type LogReader, lostLog } from "../kubernetes/pod-logs.ts";
 import { recordAlerts } from "../prometheus/alerts.ts";
-import { isTrafficSeries, type Matrix, parseMatrix, recordMatrix } from "../prometheus/matrix.ts";
+import { isLoadSeries, isTrafficSeries, type Matrix, parseMatrix, recordMatrix } from "../prometheus/matrix.ts";
 import { parseJson } from "./documents.ts";
 import { absent, type Recording } from "./recording.ts";
 import { collectTraces } from "./traces.ts";
@@ -111,9 +111,9 @@ export function recordingCollector(recording: Recording, origin: Origin): Collec
     reading ??= readMetrics(recording);
     return reading;
   };
-  const seriesOf = async (subjects: (Pod | Node)[], window: Window): Promise<Collected> => {
+  const seriesOf = async (subjects: (Pod | Node)[], window: Window, isLoad = false): Promise<Collected> => {
     const uids = new Set<string | undefined>(subjects.map(({ metadata }) => metadata.uid));
-    const series = (await metrics()).series.filter((one) => !isTrafficSeries(one));
+    const series = (await metrics()).series.filter((one) => !isTrafficSeries(one) && isLoadSeries(one) === isLoad);
     const records = await recordMatrix(origin, series, window, subjects);
     return { records: records.filter(({ uid }) => uids.has(uid)), coverage: [] };
   };
@@ -121,15 +121,11 @@ export function recordingCollector(recording: Recording, origin: Origin): Collec
     async traffic(namespaces, window) {
       const { series, coverage } = await metrics();
       const wanted = series.filter((one) => isTrafficSeries(one) && namespaces.includes(one.labels.namespace ?? ""));
-      return {
-        records: [
-          ...(await recordMatrix(origin, wanted, window)),
-          ...recordAlerts(origin, series, window),
-          ...declaredCalls(recording, window),
-        ],
-        coverage: [coverage],
-      };
+      const records = [...(await recordMatrix(origin, wanted, window)), ...declaredCalls(recording, window)];
+      return { records, coverage: [coverage] };
     },
+    alerts: async (_, window) => ({ records: recordAlerts(origin, (await metrics()).series, window), coverage: [] }),
+    load: (pods, nodes, window) => seriesOf([...pods, ...nodes], window, true),
     traces: (namespaces, _, window) => collectTraces(recording, origin, namespaces, window),
     async pods(pods, window, signal, search) {
       const parts = [await seriesOf(pods, window)];

@@ -8,45 +8,49 @@ import {
   truncated,
   unavailable,
 } from "../../evidence/coverage.ts";
+import { groupBy } from "../../evidence/group-by.ts";
+import type { ServiceName } from "../../evidence/kinds/spans.ts";
 import type { Origin, Window } from "../../evidence/record.ts";
 import { allInTurns } from "../../evidence/turns.ts";
 import type { Collector } from "../../graph/source.ts";
 import { placed, recordSpans } from "./records.ts";
+import { type Search, searchTraces } from "./search.ts";
 import { boundedSample, namespaceOf, type Span, soughtKey } from "./span.ts";
-import type { FoundTrace, TraceQuery, TraceStore } from "./store.ts";
+import type { FoundTrace, TraceStore } from "./store.ts";
 
 const mostServices = 50;
-/** Shared among the services, though each gets at least `fewestSlices`. */
-const slicesInAll = 36;
-const [fewestSlices, mostSlices] = [3, 12];
-
-/** A store gives the traces of one moment, so the window is asked for in slices. They shorten towards the present. */
-function slicesOf({ from, to }: Window, count: number): Window[] {
-  const edge = (index: number): number => Math.round(to - (to - from) * (index / count) ** 2);
-  return Array.from({ length: count }, (_, index) => ({ from: edge(index + 1), to: edge(index) }));
-}
 
 export interface Sample {
   spans: Span[];
   coverage: Coverage;
 }
 
-export type SampleTraces = (names: string[], window: Window, signal: AbortSignal) => Promise<Sample>;
+export type SampleTraces = (services: ServiceName[], window: Window, signal: AbortSignal) => Promise<Sample>;
 
-/** Whole traces through the services of these names, from all over the window, and a few more that have errors. */
+/** Whole traces through these services, from all over the window, and a few more that have errors. */
 export function traceSampler(store: TraceStore, { namespace, timeoutSeconds }: TraceSettings): SampleTraces {
   const read = tracesRead();
 
-  async function sample(names: string[], window: Window, signal: AbortSignal): Promise<Sample> {
-    const services = (await store.services(window, signal)).filter(
-      (one) => names.includes(one) || names.includes(one.replace(/\.[^.]+$/, "")),
+  /** A mesh's name has the namespace in it, and the spans of the one in the settings need have none. */
+  async function searchesFor(wanted: ServiceName[], window: Window, signal: AbortSignal): Promise<Search[]> {
+    const known = await store.services(window, signal);
+    const suffixed = groupBy(
+      known.filter((one) => one.includes(".")),
+      (one) => one.replace(/\.[^.]+$/, ""),
     );
-    const slices = Math.min(mostSlices, Math.max(fewestSlices, Math.floor(slicesInAll / services.length)));
-    const asked = services.sort().slice(0, mostServices);
-    const queries: TraceQuery[] = [
-      ...slicesOf(window, slices).flatMap((slice) => asked.map((service) => ({ service, window: slice }))),
-      ...asked.map((service) => ({ service, window, onlyErrors: true })),
-    ];
+    const exact = new Set(known);
+    const searches = wanted.flatMap((one): Search[] => [
+      ...(exact.has(one.name)
+        ? [{ service: one.name, namespace: one.namespace === namespace ? undefined : one.namespace }]
+        : []),
+      ...(suffixed.get(one.name) ?? []).sort().map((service) => ({ service })),
+    ]);
+    return [...new Map(searches.map((one) => [`${one.namespace}/${one.service}`, one])).values()];
+  }
+
+  async function sample(wanted: ServiceName[], window: Window, signal: AbortSignal): Promise<Sample> {
+    const services = await searchesFor(wanted, window, signal);
+    const asked = services.slice(0, mostServices);
     const troubles = new Set<string>();
     const note = (cause: unknown): never[] => {
       troubles.add(signal.aborted ? lateness : reasonOf(cause));
@@ -57,15 +61,14 @@ export function traceSampler(store: TraceStore, { namespace, timeoutSeconds }: T
       if (!begun.has(id)) begun.set(id, spans().catch(note));
       return begun.get(id) as Promise<Span[]>;
     };
-    const answers = await Promise.all(
-      queries.map(async (query) => allInTurns(await store.traces(query, signal).catch(note), spansOf)),
-    );
+    const answers = await searchTraces(asked, window, async (query) => {
+      const found = await store.traces(query, signal).catch(note);
+      return allInTurns(found, spansOf);
+    });
     const traces = new Map<Span[], Span[]>();
     const mark = (span: Span): Span => ({ ...span, attributes: { ...span.attributes, [soughtKey]: "true" } });
-    for (const [index, answer] of answers.entries()) {
-      for (const spans of answer)
-        if (!traces.has(spans)) traces.set(spans, queries[index]?.onlyErrors ? spans.map(mark) : spans);
-    }
+    for (const spans of answers.sampled) traces.set(spans, spans);
+    for (const spans of answers.sought) if (!traces.has(spans)) traces.set(spans, spans.map(mark));
     if (asked.length < services.length) troubles.add(`sampled ${asked.length} of ${services.length} services`);
     const spans = placed(boundedSample([...traces.values()].flat()), () => namespace);
     const trouble = [...troubles].sort().join("; ");
@@ -78,9 +81,9 @@ export function traceSampler(store: TraceStore, { namespace, timeoutSeconds }: T
   }
 
   const lateness = `${store.product}: no answer within ${timeoutSeconds} s`;
-  return async (names, window, signal) => {
+  return async (services, window, signal) => {
     const deadline = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
-    const result = await sample(names, window, AbortSignal.any([signal, deadline])).catch(
+    const result = await sample(services, window, AbortSignal.any([signal, deadline])).catch(
       (cause): Sample => ({ spans: [], coverage: failed(read, deadline.aborted ? lateness : cause) }),
     );
     signal.throwIfAborted();
@@ -90,8 +93,8 @@ export function traceSampler(store: TraceStore, { namespace, timeoutSeconds }: T
 
 export function traceCollector(sample: SampleTraces, origin: Origin): Collector {
   return {
-    async traces(namespaces, names, window, signal) {
-      const { spans, coverage } = await sample(names, window, signal);
+    async traces(namespaces, services, window, signal) {
+      const { spans, coverage } = await sample(services, window, signal);
       return { records: await recordSpans(origin, spans, namespaces, window), coverage: [coverage] };
     },
   };

@@ -82,8 +82,12 @@ export function connectJaeger(endpoint: Endpoint): TraceStore {
   return {
     product: "Jaeger",
     services: async (_, signal) => parse(names, await ask("/api/services", {}, signal)).data ?? [],
-    async traces({ service, window, onlyErrors }, signal) {
-      const tags = JSON.stringify({ ...endpoint.labels, ...(onlyErrors && { error: "true" }) });
+    async traces({ service, namespace, window, onlyErrors }, signal) {
+      const tags = JSON.stringify({
+        "k8s.namespace.name": namespace,
+        ...endpoint.labels,
+        ...(onlyErrors && { error: "true" }),
+      });
       const form = { service, tags, start: window.from * 1000, end: window.to * 1000, limit: tracesAQuery };
       const { data } = parse(found, await ask("/api/traces", form, signal));
       return mapInTurns(data ?? [], (item) => {

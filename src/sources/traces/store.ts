@@ -3,6 +3,8 @@ import type { Span } from "./span.ts";
 
 export interface TraceQuery {
   service: string;
+  /** Only where its `k8s.namespace.name` is this. */
+  namespace?: string;
   window: Window;
   onlyErrors?: boolean;
 }

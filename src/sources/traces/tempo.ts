@@ -29,8 +29,9 @@ export function connectTempo(endpoint: Endpoint): TraceStore {
       const json = await ask("/api/v2/search/tag/resource.service.name/values", inSeconds(window), signal);
       return parse(tagValues, json).tagValues.map(({ value }) => value);
     },
-    async traces({ service, window, onlyErrors }, signal) {
-      const equal = Object.entries({ ...endpoint.labels, "service.name": service }).map(
+    async traces({ service, namespace, window, onlyErrors }, signal) {
+      const place = namespace ? { "k8s.namespace.name": namespace } : {};
+      const equal = Object.entries({ ...place, ...endpoint.labels, "service.name": service }).map(
         ([key, value]) => `resource.${key} = ${quoted(value)}`,
       );
       const q = `{ ${[...equal, ...(onlyErrors ? ["status = error"] : [])].join(" && ")} }`;
