@@ -12,6 +12,9 @@ const SCRAPE_SECONDS = 240;
 const MINUTES_AHEAD = 20;
 const TRACES_A_NAMESPACE = 60 + MINUTES_AHEAD;
 
+/** Its first three services have been slow for half an hour. */
+const SLOW = "team-3";
+
 const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
 
 interface Inventory {
@@ -49,7 +52,8 @@ function series({ pods, nodes, chains }: Inventory, instrumentation: string): It
     }),
     ...chains.flatMap(({ namespace, services }) =>
       services.flatMap((server, index) => {
-        const tally = { total: 10 * seconds, failed: 0, slowForClient: 0, slowForServer: 0 };
+        const slow = namespace === SLOW && index <= 2 ? 10 * Math.max(0, seconds - 60 * 50) : 0;
+        const tally = { total: 10 * seconds, failed: 0, slowForClient: slow, slowForServer: slow };
         return exposition[instrumentation]({ namespace, client: services[index - 1] ?? "gateway", server, ...tally });
       }),
     ),

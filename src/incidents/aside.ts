@@ -46,6 +46,11 @@ function release(worker: Worker): void {
   idle = { worker, ending: setTimeout(end, KEPT_MS).unref() };
 }
 
+/** In records, of which a series is the quickest to judge. */
+function weightOf({ records }: FrozenContext): number {
+  return records.reduce((sum, { content }) => sum + (content.type === "series" ? 0.25 : 1), 0);
+}
+
 /** Does a task on a context: a large one on a thread of its own, so that Slack is still acknowledged meanwhile. */
 export async function aside<Name extends TaskName>(
   name: Name,
@@ -53,7 +58,7 @@ export async function aside<Name extends TaskName>(
   args: ArgumentsOf<Name>,
   signal?: AbortSignal,
 ): Promise<ResultOf<Name>> {
-  if (context.records.length <= MOST_RECORDS_IN_PLACE) return (await runTask(name, context, args)) as ResultOf<Name>;
+  if (weightOf(context) <= MOST_RECORDS_IN_PLACE) return (await runTask(name, context, args)) as ResultOf<Name>;
   return oneAtATime(async () => {
     signal?.throwIfAborted();
     const bytes = await pack(context);

@@ -11,7 +11,7 @@ export interface Prometheus {
   range(query: string, window: Sampling, signal: AbortSignal, mostSeries?: number): Promise<Matrix>;
 }
 
-export const usualSteps = 120;
+const usualSteps = 120;
 const shortestStepSeconds = 5;
 
 /** The last sample falls on the window's end, since the present matters most. */

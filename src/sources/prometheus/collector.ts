@@ -14,17 +14,18 @@ import type { Collector } from "../../graph/source.ts";
 import type { Node, Pod } from "../../kubernetes/objects.ts";
 import { statusesOf } from "../kubernetes/pod-logs.ts";
 import { alertsQuery, recordAlerts } from "./alerts.ts";
-import { type Prometheus, type Sampling, stepsOf, usualSteps } from "./client.ts";
+import { type Prometheus, type Sampling, stepsOf } from "./client.ts";
+import { mostAtOnce } from "./endpoint.ts";
 import { presetsOf } from "./instrumentation.ts";
 import { type MatrixSeries, recordMatrix } from "./matrix.ts";
 import { formsQuery, withFormsIn } from "./present-forms.ts";
 import { nodeQueries, podMetrics, podQuery, trafficQueries } from "./presets.ts";
 import { anyOf, quoted } from "./selectors.ts";
 
-/** Of a query in the usual steps. Fewer steps leave room for more. */
 const mostSeries = 2000;
 /** Their names fit in the 16 kB that VictoriaMetrics allows a query. */
 const podsAQuery = 100;
+const namespacesAQuery = 10;
 /** VictoriaMetrics gives no sample of the last moments, unless an earlier one can stand in. */
 const lastMomentsMs = 120_000;
 
@@ -62,8 +63,9 @@ export function prometheusCollector(client: Prometheus, settings: PrometheusSett
     signal: AbortSignal,
     failures: string[] = [],
   ): Promise<Collected> {
-    const most = Math.round((mostSeries * usualSteps) / (window.steps ?? usualSteps));
-    const answers = await Promise.allSettled(queries.map(({ query }) => client.range(query, window, signal, most)));
+    const answers = await Promise.allSettled(
+      queries.map(({ query }) => client.range(query, window, signal, mostSeries)),
+    );
     signal.throwIfAborted();
     const records: Evidence[] = [];
     for (const [index, answer] of answers.entries())
@@ -118,36 +120,45 @@ export function prometheusCollector(client: Prometheus, settings: PrometheusSett
     async traffic(namespaces, period, signal, { names, steps } = {}) {
       const window = { ...period, steps };
       // The longest first, so that a name with a dash in it is matched whole.
-      const longestFirst = namespaces.toSorted((a, b) => b.length - a.length);
-      const fill = (query: string): string => filledIn(query, window, "$namespaces", longestFirst);
+      const fill = (query: string, some: string[]): string =>
+        filledIn(
+          query,
+          window,
+          "$namespaces",
+          some.toSorted((a, b) => b.length - a.length),
+        );
+      // A server works on a query with one core.
+      const parts = inBatchesOf(Math.max(namespacesAQuery, Math.ceil(namespaces.length / mostAtOnce)), namespaces);
       const lately = { from: window.to - lastMomentsMs, to: window.to, steps: 2 };
       const failures: string[] = [];
       const present = presetsOf(settings).map((preset) =>
-        client.range(fill(formsQuery(settings, preset, window)), lately, signal, mostSeries).then(
+        client.range(fill(formsQuery(settings, preset, window), namespaces), lately, signal, mostSeries).then(
           ({ series, warnings }) => (warnings.length > 0 ? preset : withFormsIn(series, preset)),
           ({ message }: Error) => void failures.push(message),
         ),
       );
       const presets = (await Promise.all(present)).filter((preset) => preset !== undefined);
       const given = new Set<string>();
-      const queries = trafficQueries(settings, presets).map(
-        ({ name, query, guessesNames }): SeriesQuery => ({
-          query: fill(query),
-          record(series) {
-            const keyOf = ({ labels: { namespace, service, client, server } }: MatrixSeries): string =>
-              [name, namespace, service, client, server].join(" ");
-            const asked = series
-              .filter(({ labels }) => namespaces.includes(labels.namespace ?? ""))
-              .filter(({ labels }) => !guessesNames || !names || names.includes(labels.service ?? ""))
-              .filter((one) => !given.has(keyOf(one)));
-            for (const one of asked) given.add(keyOf(one));
-            return recordMatrix(
-              origin,
-              asked.map((one) => ({ ...one, name })),
-              window,
-            );
-          },
-        }),
+      const queries = trafficQueries(settings, presets).flatMap(({ name, query, guessesNames }) =>
+        parts.map(
+          (some): SeriesQuery => ({
+            query: fill(query, some),
+            record(series) {
+              const keyOf = ({ labels: { namespace, service, client, server } }: MatrixSeries): string =>
+                [name, namespace, service, client, server].join(" ");
+              const asked = series
+                .filter(({ labels }) => some.includes(labels.namespace ?? ""))
+                .filter(({ labels }) => !guessesNames || !names || names.includes(labels.service ?? ""))
+                .filter((one) => !given.has(keyOf(one)));
+              for (const one of asked) given.add(keyOf(one));
+              return recordMatrix(
+                origin,
+                asked.map((one) => ({ ...one, name })),
+                window,
+              );
+            },
+          }),
+        ),
       );
       return collect(seriesRead("service and call series"), queries, window, signal, failures.sort());
     },

@@ -13,7 +13,7 @@ export type FetchJson = (path: string, form: Record<string, string | number>, si
 
 const largestAnswerMiB = 32;
 /** Prometheus runs 20 queries at once, and during an incident people need the rest. */
-const mostAtOnce = 4;
+export const mostAtOnce = 4;
 
 /** Files are read each time, since mounted credentials rotate. */
 async function authorization({ url, token, tokenFile, username, passwordFile }: Endpoint): Promise<string | undefined> {
