@@ -23,9 +23,9 @@ export interface Collector {
   alerts?(namespaces: string[], window: Window, signal: AbortSignal): Promise<Collected>;
   /** Before slicing: the spans, in these namespaces, of a sample of the traces through these services, the most wanted first. */
   traces?(namespaces: string[], services: ServiceName[], window: Window, signal: AbortSignal): Promise<Collected>;
-  /** Logs, memory and restarts of the chosen pods, each in its last state in the window. Some may be gone by now. */
+  /** Logs and memory series of the chosen pods, each in its last state in the window. Some may be gone by now. */
   pods?(pods: Pod[], window: Window, signal: AbortSignal, search?: string): Promise<Collected>;
-  /** What may explain a slowdown: the CPU series of these pods, and the `node:*` series. */
+  /** What may explain a slowdown: the other series of these pods, and the `node:*` series. */
   load?(pods: Pod[], nodes: Node[], window: Window, signal: AbortSignal): Promise<Collected>;
   /** A log store's copy of one container's log, for when its node gave only part of it or none. */
   archivedLog?(owner: LogOwner, window: Window, signal: AbortSignal, search?: string): Promise<Collected>;

@@ -1,16 +1,12 @@
 import { InputError } from "../../config/input-error.ts";
-import { type Collected, type Coverage, mergeCollected, unavailable } from "../../evidence/coverage.ts";
-import type { Evidence, Window } from "../../evidence/record.ts";
+import { type Coverage, unavailable } from "../../evidence/coverage.ts";
+import type { Window } from "../../evidence/record.ts";
 import { quotationGuard } from "../../evidence/redact/quotations.ts";
-import { withFingerprintsOf } from "../../evidence/redact/repeats.ts";
 import { type SourceName, sources } from "../../evidence/sources.ts";
 import { mapInTurns } from "../../evidence/turns.ts";
 import { finder, holdsAt, objectOf } from "../../graph/gather.ts";
-import { takeBlamed, takeLeaves, takeWholeLives } from "../../graph/neighbours.ts";
-import { handle } from "../../graph/relations.ts";
-import { latestOf, type Slice } from "../../graph/slice.ts";
+import type { Slice } from "../../graph/slice.ts";
 import type { Source, View } from "../../graph/source.ts";
-import { takeServices } from "../../graph/take.ts";
 import { isKind } from "../../kubernetes/objects.ts";
 import { isWorkload, ownerOf } from "../../kubernetes/workloads.ts";
 import { type Blindness, type FrozenContext, freeze, type Scope } from "../context.ts";
@@ -18,14 +14,10 @@ import { rulesVersion } from "../rules-version.ts";
 import { kindOfSubject, type Subject, targetText } from "../subject.ts";
 import { type FiringAlert, recordFiring, withoutOtherAlerts, withoutOtherNamespaces } from "./alerts.ts";
 import { assemble, isAllowed } from "./assemble.ts";
-import { exploreNamespaces, exploreTarget } from "./explore.ts";
-import { loadReader } from "./load.ts";
-import { followComplaints, podsWorthReading, takeOtherClients, withArchivedLogs } from "./logs.ts";
-import { readingOf } from "./reading.ts";
-import { seedsFor } from "./seeds.ts";
-import { namespacesIn, recordAbsences, takeSurroundings } from "./surroundings.ts";
+import { exploreNamespaces } from "./explore.ts";
+import type { Progress } from "./reading.ts";
+import { readAround } from "./rounds.ts";
 import { resolveTarget } from "./target.ts";
-import { readTraffic, surveyTraffic } from "./traffic.ts";
 import { unreadKinds } from "./unread-kinds.ts";
 
 export interface Question {
@@ -48,11 +40,6 @@ export interface Question {
 
 /** Found; or the target could mean several things; or it means nothing that is there. */
 export type Investigation = { context: FrozenContext } | { choices: Subject[] } | { nearest: Subject[] };
-
-export interface Progress {
-  signal: AbortSignal;
-  onProgress?: (step: string) => void;
-}
 
 function blindness(
   slice: Slice,
@@ -88,7 +75,7 @@ export function checkNamespaces(asked: string[] | undefined, allowed: string[] |
 
 /** Collects, ranks, slices and freezes: all the I/O of an RCA. */
 export async function investigate(source: Source, question: Question, progress: Progress): Promise<Investigation> {
-  const { allowed, sinceMs, at, search } = question;
+  const { allowed, sinceMs, at } = question;
   const { signal, onProgress } = progress;
   checkNamespaces(question.namespaces, allowed);
   let namespaces = question.namespaces ?? allowed;
@@ -116,61 +103,20 @@ export async function investigate(source: Source, question: Question, progress: 
   if (found && kindOfSubject(found.target) === "Namespace") namespaces = [found.target.name];
   const target = found && kindOfSubject(found.target) === "Namespace" ? undefined : found?.target;
 
-  const reading = readingOf(view, window, allowed, signal);
-  const { collect } = reading;
   const count = target ? 0 : await exploreNamespaces(slice, view, namespaces);
-  const places = target ? [target.namespace ?? []].flat() : (namespaces ?? namespacesIn(slice));
-  const asked = found && target ? found.tops : slice.states.values();
-  const [traffic, alerts] = await Promise.all([
-    slice.podsEach ? surveyTraffic(reading, places, asked) : readTraffic(reading, places, asked),
-    collect((one) => one.alerts?.(places, window, signal)),
-  ]);
-  const own = found && target ? await exploreTarget(slice, target, found.tops, traffic.records) : [];
-  const start = target?.namespace ? { namespace: target.namespace, name: target.name } : undefined;
-  const { seeds, note } = await seedsFor(traffic.records, start);
-  await takeServices(
+  const aim = found && target && { target, tops: found.tops };
+  const { collected, note, needless } = await readAround(
     slice,
-    seeds.map(({ namespace, name }) => handle.name("Service", namespace, name)),
+    view,
+    { ...question, namespaces, aim, window },
+    progress,
   );
-
-  await takeLeaves(slice);
-  await takeBlamed(slice);
-
-  onProgress?.("Reading logs and metrics");
-  const read = new Set<string>();
-  const ownUids = new Set(own.map(({ uid }) => uid));
-  const readLoad = loadReader(reading, slice, ({ metadata }) => question.everySeries || ownUids.has(metadata.uid));
-  const askPods = async (known: Evidence[]): Promise<Collected> => {
-    const pods = await mapInTurns(
-      podsWorthReading(slice, read),
-      withFingerprintsOf([...slice.states.values()].map(objectOf)),
-    );
-    const logs = collect((one) => (pods.length > 0 ? one.pods?.(pods, window, signal, search) : undefined)).then(
-      (fromNodes) => withArchivedLogs(view, pods, fromNodes, window, signal, { search }),
-    );
-    return mergeCollected(await Promise.all([logs, readLoad(pods, known)]));
-  };
-  const first = await askPods(traffic.records);
-  const serviceListings = await followComplaints(slice, view, first.records);
-  if (target) await takeOtherClients(slice, first.records);
-  const listings = await takeSurroundings(slice, view, !target && !namespaces);
-  const nodes = latestOf(slice.states.values(), "Node");
-  const [second, ofNodes, absences] = await Promise.all([
-    askPods(first.records),
-    collect((one) => one.nodes?.(nodes, window, signal)),
-    takeLeaves(slice)
-      .then(() => takeWholeLives(slice, window.from))
-      .then(() => recordAbsences(slice, view, allowed)),
-  ]);
-  const lastLoad = await readLoad([], second.records);
   signal.throwIfAborted();
 
   onProgress?.("Checking causes against the evidence");
-  const collected = mergeCollected([traffic, alerts, first, second, ofNodes, lastLoad]);
   const all = [...view.coverage, ...unreadKinds(slice, view, target !== undefined), ...coverage, ...collected.coverage];
   const sent = recordFiring(question.firing ?? [], view.cluster, window);
-  const others = [...collected.records, ...serviceListings, ...listings, ...absences, ...sent];
-  const needless = [read.size === 0 && "logs", nodes.length === 0 && "kernel"];
+  const others = [...collected.records, ...sent];
   const missing = unconfigured(all).filter((gap) => !needless.includes(gap.source));
   const inScope = [...all, ...missing].filter(({ namespace }) => !namespace || !allowed || allowed.includes(namespace));
   const scope: Scope = {

@@ -1,7 +1,6 @@
 import type { Collected } from "../../evidence/coverage.ts";
 import { type Evidence, hasContent } from "../../evidence/record.ts";
 import { giveWay, mapInTurns } from "../../evidence/turns.ts";
-import { looksTroubled } from "../../graph/relations.ts";
 import { latestOf, type Slice } from "../../graph/slice.ts";
 import type { KubeObject, Pod } from "../../kubernetes/objects.ts";
 import { slowdownOf } from "../facts/traffic/anomalies.ts";
@@ -25,7 +24,7 @@ export type ReadLoad = (pods: Pod[], records: Evidence[]) => Promise<Collected>;
 
 /**
  * Causes read CPU and node series only to explain a slowdown, and they would be most of a context. So they are read of
- * what is asked about or troubled, of each namespace in which something is slow, and then of every Node.
+ * what is asked about, of each namespace in which something is slow, and then of every Node.
  */
 export function loadReader(reading: Reading, slice: Slice, isAsked: (object: KubeObject) => boolean): ReadLoad {
   const { collect, window, signal } = reading;
@@ -34,7 +33,7 @@ export function loadReader(reading: Reading, slice: Slice, isAsked: (object: Kub
   return async (more, records) => {
     for (const pod of more) known.add(pod);
     for (const namespace of await slowNamespaces(records)) slow.add(namespace);
-    const wanted = [...known].filter((pod) => slow.has(pod.metadata.namespace) || looksTroubled(pod) || isAsked(pod));
+    const wanted = [...known].filter((pod) => slow.has(pod.metadata.namespace) || isAsked(pod));
     const hosts = new Set(wanted.map(({ spec }) => spec.nodeName));
     const pods = wanted.filter(isNew);
     const nodes = latestOf(slice.states.values(), "Node")

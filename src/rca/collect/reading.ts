@@ -3,6 +3,11 @@ import type { Window } from "../../evidence/record.ts";
 import type { Collector, View } from "../../graph/source.ts";
 import { isAllowed } from "./assemble.ts";
 
+export interface Progress {
+  signal: AbortSignal;
+  onProgress?: (step: string) => void;
+}
+
 /** One question's use of a view's collectors. */
 export interface Reading {
   window: Window;

@@ -3,7 +3,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 export interface LogLimits {
   /** How long a node may say nothing before its logs are given up. */
   silenceMs: number;
-  /** How long after its first read a budget lets whole logs be read. After that, only their ends are. */
+  /** For how long a budget lets whole logs be read. After that, only their ends are. */
   wholeMs: number;
   /** When it lets nothing more be read. */
   totalMs: number;
@@ -13,6 +13,7 @@ export interface LogLimits {
 /** The time and the turns that all the logs of one question share. */
 export interface LogBudget {
   limits: LogLimits;
+  /** The time in which any read was under way. */
   spentMs(): number;
   /** Runs a read in its turn. One that throws `Silence` on a node that never answered ends all that wait for that node. */
   onNode<T>(node: string | undefined, read: () => Promise<T>): Promise<T>;
@@ -29,11 +30,14 @@ const atOnce = { untriedNode: 2, node: 6, cluster: 48 };
 export function logBudget(limits: LogLimits = usual): LogBudget {
   const inCluster = pLimit(atOnce.cluster);
   const nodes = new Map<string | undefined, { turn: LimitFunction; hasAnswered: boolean; silence?: Silence }>();
-  let startedAt: number | undefined;
-  const spentMs = (): number => {
-    startedAt ??= performance.now();
-    return performance.now() - startedAt;
-  };
+  let [underWay, since, earlierMs] = [0, 0, 0];
+  const spentMs = (): number => earlierMs + (underWay > 0 ? performance.now() - since : 0);
+  async function timed<T>(read: () => Promise<T>): Promise<T> {
+    if (underWay++ === 0) since = performance.now();
+    return read().finally(() => {
+      if (--underWay === 0) earlierMs += performance.now() - since;
+    });
+  }
   return {
     limits,
     spentMs,
@@ -44,7 +48,7 @@ export function logBudget(limits: LogLimits = usual): LogBudget {
         if (node.silence && !node.hasAnswered) throw node.silence;
         if (spentMs() > limits.totalMs) throw new Error(`the ${limits.totalMs / 1000} s for reading logs were spent`);
         try {
-          const result = await read();
+          const result = await timed(read);
           node.hasAnswered = true;
           node.turn.concurrency = atOnce.node;
           return result;

@@ -12,7 +12,6 @@ import { inBatchesOf } from "../../evidence/group-by.ts";
 import type { Evidence, Origin, Window } from "../../evidence/record.ts";
 import type { Collector } from "../../graph/source.ts";
 import type { Node, Pod } from "../../kubernetes/objects.ts";
-import { statusesOf } from "../kubernetes/pod-logs.ts";
 import { alertsQuery, recordAlerts } from "./alerts.ts";
 import { type Prometheus, type Sampling, stepsOf } from "./client.ts";
 import { mostAtOnce } from "./endpoint.ts";
@@ -171,15 +170,11 @@ export function prometheusCollector(client: Prometheus, settings: PrometheusSett
       return collect(seriesRead("alerts"), [firing], window, signal);
     },
 
-    async pods(pods, window, signal) {
-      const restarted = pods.filter((pod) => statusesOf(pod).some(({ restartCount }) => restartCount));
-      const parts = [...ofPods(pods, "memory", window, signal), ...ofPods(restarted, "restarts", window, signal)];
-      return mergeCollected(await Promise.all(parts));
-    },
+    pods: async (pods, window, signal) => mergeCollected(await Promise.all(ofPods(pods, "memory", window, signal))),
 
     async load(pods, nodes, window, signal) {
       const parts = [
-        ...ofPods(pods, "cpu", window, signal),
+        ...ofPods(pods, "load", window, signal),
         ...(nodes.length > 0 ? [ofNodes(nodes, window, signal)] : []),
       ];
       return mergeCollected(await Promise.all(parts));

@@ -104,11 +104,6 @@ export async function recordMatrix(
   return records.flat();
 }
 
-/** What a pod or a Node was doing, which may explain a slowdown. */
-export function isLoadSeries({ name }: { name: string }): boolean {
-  return /^(?:container_cpu_|node[:_])/.test(name);
-}
-
 export function isTrafficSeries({ name }: { name: string }): boolean {
   return /^(?:service|call):/.test(name);
 }

@@ -91,13 +91,13 @@ export function nodeQueries({ labels, queries }: PrometheusSettings): Queries<ty
 }
 
 export const podMetrics = {
-  cpu: [
+  memory: ["container_memory_working_set_bytes"],
+  load: [
     "container_cpu_usage_seconds_total",
     "container_cpu_cfs_periods_total",
     "container_cpu_cfs_throttled_periods_total",
+    "kube_pod_container_status_restarts_total",
   ],
-  memory: ["container_memory_working_set_bytes"],
-  restarts: ["kube_pod_container_status_restarts_total"],
 };
 
 /** Raw series, since their labels hold the pod's UID. A sandbox's and a whole pod's cgroups name no container. */

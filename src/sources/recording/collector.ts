@@ -18,7 +18,8 @@ import type { Collector } from "../../graph/source.ts";
 import type { Node, Pod } from "../../kubernetes/objects.ts";
 import { collectLogs, isLostLog, type LogReader, lostLog } from "../kubernetes/pod-logs.ts";
 import { recordAlerts } from "../prometheus/alerts.ts";
-import { isLoadSeries, isTrafficSeries, type Matrix, parseMatrix, recordMatrix } from "../prometheus/matrix.ts";
+import { isTrafficSeries, type Matrix, parseMatrix, recordMatrix } from "../prometheus/matrix.ts";
+import { podMetrics } from "../prometheus/presets.ts";
 import { parseJson } from "./documents.ts";
 import { absent, type Recording } from "./recording.ts";
 import { collectTraces } from "./traces.ts";
@@ -113,7 +114,9 @@ export function recordingCollector(recording: Recording, origin: Origin): Collec
   };
   const seriesOf = async (subjects: (Pod | Node)[], window: Window, isLoad = false): Promise<Collected> => {
     const uids = new Set<string | undefined>(subjects.map(({ metadata }) => metadata.uid));
-    const series = (await metrics()).series.filter((one) => !isTrafficSeries(one) && isLoadSeries(one) === isLoad);
+    const series = (await metrics()).series.filter(
+      (one) => !isTrafficSeries(one) && podMetrics.memory.includes(one.name) !== isLoad,
+    );
     const records = await recordMatrix(origin, series, window, subjects);
     return { records: records.filter(({ uid }) => uids.has(uid)), coverage: [] };
   };
@@ -136,7 +139,7 @@ export function recordingCollector(recording: Recording, origin: Origin): Collec
       return mergeCollected(parts);
     },
     async nodes(nodes, window, signal) {
-      const parts = [await seriesOf(nodes, window)];
+      const parts: Collected[] = [];
       for (const node of nodes) {
         signal.throwIfAborted();
         parts.push(await collectKernel(recording, origin, node, window));
