@@ -49,6 +49,22 @@ export function seal<C extends Content>(fields: Omit<Evidence<C>, "id">): Eviden
   return { id: hash("sha256", canonicalJson({ source, cluster, uid, content })).slice(0, 32), ...fields };
 }
 
+const lazyId = {
+  enumerable: true,
+  configurable: true,
+  get(this: Evidence): string {
+    const { source, cluster, uid, from, content } = this;
+    const { id } = seal({ source, cluster, uid, from, content });
+    Object.defineProperty(this, "id", { value: id });
+    return id;
+  },
+};
+
+/** The same, hashed only once its id is read. */
+export function sealLazily<C extends Content>(fields: Omit<Evidence<C>, "id">): Evidence<C> {
+  return Object.defineProperty(fields, "id", lazyId) as Evidence<C>;
+}
+
 export function overlaps(record: { from: number; to?: number }, window: Window): boolean {
   return record.from <= window.to && (record.to ?? Number.POSITIVE_INFINITY) >= window.from;
 }

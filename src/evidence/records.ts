@@ -5,7 +5,7 @@ import type { KernelContent } from "./kinds/kernel.ts";
 import type { SeriesContent } from "./kinds/series.ts";
 import type { TextContent } from "./kinds/text.ts";
 import type { UnitContent } from "./kinds/unit.ts";
-import { type Evidence, type Origin, overlaps, type State, seal, type Window } from "./record.ts";
+import { type Evidence, type Origin, overlaps, type State, seal, sealLazily, type Window } from "./record.ts";
 import { redactObject } from "./redact/object.ts";
 import { redactText, shorten } from "./redact/text.ts";
 import type { SourceName } from "./sources.ts";
@@ -27,28 +27,11 @@ export function recordObject(origin: Origin, object: KubeObject, seenAt: number)
   return stateOf(origin.cluster, seenAt, contentOf(origin, object));
 }
 
-/** The same, hashed only once its id is read. Most of a large listing never enters a context. */
+/** The same, for a large listing, most of which never enters a context. */
 export function recordObjectLazily(origin: Origin, object: KubeObject, seenAt: number): State {
-  const { cluster } = origin;
-  const state = {
-    source: "kubernetes",
-    cluster,
-    uid: object.metadata.uid,
-    from: seenAt,
-    content: contentOf(origin, object),
-  };
-  return Object.defineProperty(state, "id", lazyId) as State;
+  const [{ cluster }, { uid }] = [origin, object.metadata];
+  return sealLazily({ source: "kubernetes", cluster, uid, from: seenAt, content: contentOf(origin, object) }) as State;
 }
-
-const lazyId = {
-  enumerable: true,
-  configurable: true,
-  get(this: State): string {
-    const { id } = stateOf(this.cluster, this.from, this.content);
-    Object.defineProperty(this, "id", { value: id });
-    return id;
-  },
-};
 
 /** The pod UID inside a cgroup path. The systemd driver writes its dashes as underscores. */
 export function podUidIn(cgroup: string): string | undefined {
@@ -126,7 +109,7 @@ export function recordSeries(
     Object.entries(series.labels).map(([key, value]) => [key, shorten(redactText(value), 300)]),
   );
   const content = { type: "series" as const, name: series.name, labels, points };
-  return seal({ source: "prometheus", cluster, uid, from: first[0], to: last[0], content });
+  return sealLazily({ source: "prometheus", cluster, uid, from: first[0], to: last[0], content });
 }
 
 export function recordText(

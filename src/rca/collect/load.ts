@@ -8,6 +8,9 @@ import { isLoggedLatency, loggedSlownessIn } from "../facts/traffic/logged-laten
 import { servicesIn } from "../facts/traffic/services.ts";
 import type { Reading } from "./reading.ts";
 
+/** Other Nodes, to compare those of a slow service with. */
+const mostPeers = 50;
+
 /** Where series, spans or logs show any slowdown, however slight. */
 async function slowNamespaces(records: Evidence[]): Promise<string[]> {
   await giveWay();
@@ -24,7 +27,7 @@ export type ReadLoad = (pods: Pod[], records: Evidence[]) => Promise<Collected>;
 
 /**
  * Causes read CPU and node series only to explain a slowdown, and they would be most of a context. So they are read of
- * what is asked about, of each namespace in which something is slow, and then of every Node.
+ * what is asked about, and of each namespace in which something is slow, with their Nodes.
  */
 export function loadReader(reading: Reading, slice: Slice, isAsked: (object: KubeObject) => boolean): ReadLoad {
   const { collect, window, signal } = reading;
@@ -36,9 +39,9 @@ export function loadReader(reading: Reading, slice: Slice, isAsked: (object: Kub
     const wanted = [...known].filter((pod) => slow.has(pod.metadata.namespace) || isAsked(pod));
     const hosts = new Set(wanted.map(({ spec }) => spec.nodeName));
     const pods = wanted.filter(isNew);
-    const nodes = latestOf(slice.states.values(), "Node")
-      .filter((node) => slow.size > 0 || hosts.has(node.metadata.name) || isAsked(node))
-      .filter(isNew);
+    const all = latestOf(slice.states.values(), "Node").sort((a, b) => a.metadata.name.localeCompare(b.metadata.name));
+    const peers = slow.size > 0 ? all.slice(0, mostPeers) : [];
+    const nodes = [...all.filter((node) => hosts.has(node.metadata.name) || isAsked(node)), ...peers].filter(isNew);
     return collect((one) => (pods.length + nodes.length > 0 ? one.load?.(pods, nodes, window, signal) : undefined));
   };
 }

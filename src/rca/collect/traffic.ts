@@ -31,14 +31,19 @@ export async function readTraffic(reading: Reading, places: string[], asked: Ite
   return mergeCollected(await Promise.all(parts));
 }
 
+/** Most of what is screened is dropped, and need not be hashed. */
+function unhashed({ source, cluster, from, to, content }: Evidence): Evidence {
+  return { id: "", source, cluster, from, to, content };
+}
+
 /** These services' own series, their callers' and their callees', and those of the calls to and from them. */
-function seriesAround(services: MeasuredService[]): Set<string> {
+function seriesAround(services: MeasuredService[]): Set<object> {
   const series = services.flatMap((service) =>
     [service, ...callersOf(service), ...calleesOf(service), ...service.calls, ...service.callers].flatMap(
       ({ series }) => series,
     ),
   );
-  return new Set(series.map(({ id }) => id));
+  return new Set(series.map(({ content }) => content));
 }
 
 /**
@@ -51,7 +56,7 @@ export async function surveyTraffic(reading: Reading, places: string[], suspects
   const names = taken.map(({ name }) => name);
   const screened = await collect((one) => one.traffic?.(places, window, signal, { names, steps: surveySteps }));
   await giveWay();
-  const services = servicesIn(screened.records);
+  const services = servicesIn(screened.records.map(unhashed));
   const unusual = [...new Set(await anomalyFirst(services))];
   const worst = [...new Set(unusual.map(({ namespace }) => namespace))].slice(0, mostNamespacesInFull);
   const measured = new Map(services.map((one) => [keyOf(one), one]));
@@ -60,12 +65,12 @@ export async function surveyTraffic(reading: Reading, places: string[], suspects
     collect((one) => (worst.length > 0 ? one.traffic?.(worst, window, signal, { names }) : undefined)),
     collect((one) => one.traces?.(places, traced, window, signal)),
   ]);
-  const measureOf = ({ id, content }: Evidence): string =>
-    content.type === "series" ? canonicalJson([content.name, content.labels]) : id;
+  const measureOf = (record: Evidence): string =>
+    record.content.type === "series" ? canonicalJson([record.content.name, record.content.labels]) : record.id;
   const readAgain = new Set(await mapInTurns(inFull.records, measureOf));
   const wanted = seriesAround([...unusual, ...taken.flatMap((one) => measured.get(keyOf(one)) ?? [])]);
   const kept = await mapInTurns(screened.records, (record) =>
-    (record.content.type !== "series" || wanted.has(record.id)) && !readAgain.has(measureOf(record)) ? record : [],
+    (record.content.type !== "series" || wanted.has(record.content)) && !readAgain.has(measureOf(record)) ? record : [],
   );
   return mergeCollected([{ ...screened, records: kept.flat() }, inFull, traces]);
 }
