@@ -9,6 +9,7 @@ import { openDatabase } from "../../src/database/open.ts";
 import { CLI } from "../history/bot.ts";
 import { PATIENCE_MS } from "./answers.ts";
 import { bySize, type Setting } from "./sizes.ts";
+import { startTelemetry } from "./telemetry.ts";
 
 /** In this order, since some read what others wrote. Each with words that it must print. */
 const COMMANDS: Record<string, RegExp> = {
@@ -54,10 +55,11 @@ async function prepare({ folder, size }: Setting): Promise<void> {
   await db.close();
 }
 
-async function measure(setting: Setting): Promise<string[]> {
+async function measure(words: string[], setting: Setting): Promise<string[]> {
   await prepare(setting);
   const { folder: cwd, kubeconfig: KUBECONFIG } = setting;
-  const env = { KUBECONFIG, ONGRID_DATA_DIR: join(cwd, "data") };
+  const env = { KUBECONFIG, ONGRID_DATA_DIR: join(cwd, "data"), ONGRID_CONFIG: join(cwd, "ongrid.yaml") };
+  await writeFile(env.ONGRID_CONFIG, JSON.stringify(await startTelemetry(words, setting)));
   const cells: string[] = [];
   for (const [line, expected] of Object.entries(COMMANDS)) {
     // The stand-in for the API server reviews no access.
@@ -75,5 +77,5 @@ async function measure(setting: Setting): Promise<string[]> {
 /** Each command as a whole process, once. */
 export function benchCommands(words: string[]): AsyncGenerator<string[]> {
   const rows = Object.keys(COMMANDS).map((line) => `\`${line}\``);
-  return bySize(words, rows, measure);
+  return bySize(words, rows, (setting) => measure(words, setting));
 }

@@ -1,5 +1,6 @@
 import { groupBy } from "../../evidence/group-by.ts";
 import type { State } from "../../evidence/record.ts";
+import { mapInTurns } from "../../evidence/turns.ts";
 import { handlesOf, type RelationType, relationsOf } from "../relations.ts";
 import { extendTimeline, overAt, type Sighting, type StateInterval, stateDuring } from "./timeline.ts";
 
@@ -49,6 +50,11 @@ export interface Edits<Row> {
   removed: Row[];
   changed: (Row & { was: number })[];
   added: Row[];
+}
+
+export interface Plan {
+  spans: Edits<SpanRow>;
+  links: Edits<LinkRow>;
 }
 
 type Held = StateInterval & { state?: State };
@@ -126,11 +132,11 @@ function compare<Row extends { to: number; seen?: number[] }>(
 }
 
 /** What a database must write so that its spans and links take in these sightings. `stored` is oldest first. */
-export function planEdits(
+export async function planEdits(
   cluster: string,
   stored: StoredSpan[],
   objects: Map<string, Sighting[]>,
-): { spans: Edits<SpanRow>; links: Edits<LinkRow> } {
+): Promise<Plan> {
   const contents = new Map(stored.map(({ id, content }) => [id, content]));
   const timelines = new Map<string, Held[]>([...objects.keys()].map((uid) => [uid, []]));
   for (const span of stored) {
@@ -139,22 +145,18 @@ export function planEdits(
 
   const spans: Edits<SpanRow> = { removed: [], changed: [], added: [] };
   const links: Edits<LinkRow> = { removed: [], changed: [], added: [] };
-  for (const [uid, sightings] of objects) {
+  await mapInTurns(objects, ([uid, sightings]) => {
     const before = timelines.get(uid) ?? [];
     const states = new Map([...before, ...sightings].map(({ state }) => [state?.id, state]));
     const after = extendTimeline(before, sightings).map((span) => ({ ...span, state: states.get(span.id) }));
     compare(spanRows(uid, before, contents), spanRows(uid, after, contents), spans);
     compare(linkRows(uid, before), linkRows(uid, after), links);
-  }
+  });
   return { spans, links };
 }
 
 /** The rows that replace all those of some objects, once `change` has rewritten their states. `stored` is oldest first. */
-export function planRestating(
-  cluster: string,
-  stored: StoredSpan[],
-  change: (state: State) => State,
-): { spans: Edits<SpanRow>; links: Edits<LinkRow> } {
+export function planRestating(cluster: string, stored: StoredSpan[], change: (state: State) => State): Plan {
   const spans: Edits<SpanRow> = { removed: [], changed: [], added: [] };
   const links: Edits<LinkRow> = { removed: [], changed: [], added: [] };
   for (const [uid, own] of groupBy(stored, ({ uid }) => uid)) {

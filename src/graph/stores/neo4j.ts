@@ -8,6 +8,7 @@ import {
   earliestSightings,
   type LinkRow,
   OPEN,
+  type Plan,
   planEdits,
   planRestating,
   type SpanRow,
@@ -116,7 +117,7 @@ function linkEdits(cluster: string, { removed, changed, added }: Edits<LinkRow>)
   ];
 }
 
-async function edit(run: Cypher, cluster: string, { spans, links }: ReturnType<typeof planEdits>): Promise<void> {
+async function edit(run: Cypher, cluster: string, { spans, links }: Plan): Promise<void> {
   // A transaction runs its statements in the order sent, so the next is packed while the server works.
   const edits = [...spanEdits(cluster, spans), ...linkEdits(cluster, links)];
   await Promise.all(edits.map(([rows, query]) => forRows(run, cluster, rows, query)));
@@ -186,7 +187,7 @@ export function createNeo4jStore(connection: Neo4jConnection): HistoryStore {
       for (const [cluster, objects] of sightingsOf(observations)) {
         await writing(connection, cluster, async (run) => {
           const stored = await loadSpans(run, cluster, earliestSightings(objects));
-          await edit(run, cluster, planEdits(cluster, stored, objects));
+          await edit(run, cluster, await planEdits(cluster, stored, objects));
         });
       }
     },

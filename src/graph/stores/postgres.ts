@@ -143,7 +143,7 @@ export function createPostgresStore(db: Database): HistoryStore {
       for (const [cluster, objects] of sightingsOf(observations)) {
         await writing(db, cluster, async (tx) => {
           const stored = await loadSpans(tx, cluster, earliestSightings(objects));
-          const { spans, links } = planEdits(cluster, stored, objects);
+          const { spans, links } = await planEdits(cluster, stored, objects);
           await giveWay();
           await editSpans(tx, cluster, spans);
           await editLinks(tx, cluster, links);

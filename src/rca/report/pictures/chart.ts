@@ -2,6 +2,7 @@ import { DateTime } from "luxon";
 import { parse, View } from "vega";
 import { compile, type TopLevelSpec } from "vega-lite";
 import type { Unit } from "../../../evidence/kinds/series.ts";
+import { giveWay } from "../../../evidence/turns.ts";
 import type { Points } from "../../facts/traffic/rise.ts";
 import { clock, colours, font, textSize, width, wrap } from "./canvas.ts";
 
@@ -128,7 +129,11 @@ export async function chartSvg(
       ],
     })),
   };
-  const view = new View(parse(compile(spec).spec), { renderer: "none" });
+  await giveWay();
+  const compiled = compile(spec).spec;
+  await giveWay();
+  const view = new View(parse(compiled), { renderer: "none" });
+  await giveWay();
   try {
     return await view.toSVG();
   } finally {
