@@ -34,9 +34,9 @@ async function frozen(recording: string) {
 describe("a second look", () => {
   test("the briefing on a thousand findings is no longer than that on five hundred", async () => {
     const { context, byRules } = await frozen("memory-limit");
-    const lengthWith = (count: number) =>
-      caseFile(context, { ...byRules, findings: Array(count).fill(byRules.findings[0]) }).length;
-    expect(lengthWith(1000) / lengthWith(500)).toBeCloseTo(1, 2);
+    const lengthWith = async (count: number) =>
+      (await caseFile(context, { ...byRules, findings: Array(count).fill(byRules.findings[0]) })).length;
+    expect((await lengthWith(1000)) / (await lengthWith(500))).toBeCloseTo(1, 2);
   });
 
   test("it is told the gate's criteria and the gaps, reads by number, and a sound hypothesis passes", async () => {

@@ -312,11 +312,12 @@ test.each([
   `password: |\n${`  ${secret} and more\n`.repeat(5000)}`,
   `-----BEGIN PRIVATE KEY-----\n${`${secret}\n`.repeat(1500)}-----END PRIVATE KEY-----`,
   `PASSWORD="\\\n${`${secret}abcdef\\\n`.repeat(8000)}"`,
+  `{\n"password":\n"${secret}"\n}`,
   `mail from ann@example.com\ntoken=${secret}`,
 ])("in turns, case %# is redacted alike wherever a piece ends in it", async (carrier) => {
   const line = "served order 12\n";
   for (const short of [0, 1, 2, 500, 3000]) {
-    const text = `${line.repeat(2 ** 18 / line.length - short)}${carrier}\n${line}`;
+    const text = `${line.repeat(2 ** 17 / line.length - short)}${carrier}\n${line}`;
     const whole = redactText(text);
     expect(whole.includes(secret)).toBe(false);
     expect((await redactInTurns(text)) === whole).toBe(true);

@@ -1,5 +1,6 @@
 import { shorten } from "../../evidence/redact/text.ts";
 import { isoTime } from "../../evidence/time.ts";
+import { giveWay } from "../../evidence/turns.ts";
 import { catalogue } from "../../rca/causes/catalogue.ts";
 import type { Cause } from "../../rca/causes/cause.ts";
 import type { FrozenContext } from "../../rca/context.ts";
@@ -36,11 +37,12 @@ function criteriaOf({ id, meaning, provenBy, refutedBy = [], contestedBy = [] }:
 }
 
 /** The rules' report, every gap, and an index of the records: those that the report cites first. */
-export function caseFile({ records }: FrozenContext, report: Report): string {
+export async function caseFile({ records }: FrozenContext, report: Report): Promise<string> {
   const cited = new Set(report.evidence.map(({ ref }) => ref));
   const listed: string[] = [];
   let room = INDEX_CHARACTERS;
   for (const record of records.toSorted((a, b) => Number(cited.has(b.ref)) - Number(cited.has(a.ref)))) {
+    await giveWay();
     const line = indexLine(record);
     room -= line.length;
     if (room < 0) break;

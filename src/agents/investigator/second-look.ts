@@ -114,7 +114,7 @@ export async function takeSecondLook(
         gateCriteria(),
         reach ? describeScope(team.clients.fleet, reach.scope) : CANNOT_COLLECT,
       ),
-      messages: [{ role: "user", content: caseFile(first, firstReport) }],
+      messages: [{ role: "user", content: await caseFile(first, firstReport) }],
       tools: [
         ...(persona.tools.includes(reader.name) ? [reader] : []),
         ...(reach ? await toolsWithin(reach, team, inquiry, budget) : []),

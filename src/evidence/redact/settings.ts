@@ -7,7 +7,7 @@ const sticky = (source: string, flags = ""): RegExp => new RegExp(source, `y${fl
 
 /** `=`, `:`, `=>` and their like, after whatever closes the name. The value may start on the next line. */
 const assignment = sticky(
-  String.raw`(?:${quote}|\*{1,2})?(?:>>|[\])])?[ \t]{0,40}(?:=>|:=|={1,3}|[:\uff1a]|(?<= )->)(?:\*{1,2} )?[ \t]{0,40}(?:\n[ \t]{1,40}(?=["']|string\(|[^\s:]{1,200}(?:\n|$))|\n(?=\w[^\s:=]{5,200}(?:\n|$)))?`,
+  String.raw`(?:${quote}|\*{1,2})?(?:>>|[\])])?[ \t]{0,40}(?:=>|:=|={1,3}|[:\uff1a]|(?<= )->)(?:\*{1,2} )?[ \t]{0,40}(?:\n[ \t]{1,40}(?=["']|string\(|[^\s:]{1,200}(?:\n|$))|\n(?=\w[^\s:=]{5,200}(?:\n|$)|\\?"(?![^"\n]{0,200}" ?:)))?`,
 );
 /** The name and the value are neighbours in a tuple, a list of arguments, a call or PHP's serialisation. */
 const neighbour = sticky(String.raw`${quote}(?:>>)?(?:,\s{0,40}|;s:\d{1,6}:| )|,(?=<<)|(?=\()`);

@@ -67,7 +67,7 @@ export function redactor(hashKey: string, findKnown?: Finder): (text: string) =>
 }
 
 const processKey = randomBytes(32).toString("hex");
-const pieceLength = 2 ** 18;
+const pieceLength = 2 ** 17;
 /** So much of the text before a piece is searched with it, since a secret can span lines: twice the longest private key. */
 const overlap = 2 ** 15;
 
@@ -76,7 +76,9 @@ export const redactText = redactor(processKey);
 
 /** As `redactText`, for megabytes. A piece ends before a line that is not indented, so that no block is parted. */
 export async function redactInTurns(text: string): Promise<string> {
+  await giveWay();
   const plain = withoutControls(text);
+  await giveWay();
   const spans: TextRange[][] = [];
   const outdent = /\n(?=\S)/g;
   for (let [start, done] = [0, 0]; done < plain.length; await giveWay()) {
