@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import type { RequestListener } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { parseMatrix } from "../../src/sources/prometheus/matrix.ts";
 import { hour, signal } from "../sources/reading.ts";
@@ -60,6 +61,7 @@ test.each([
 
 test.each<[string, RequestListener]>([
   ["302 Found", (_, response) => response.writeHead(302, { location: "/login" }).end()],
+  ["502 Bad Gateway", (_, response) => response.writeHead(502, { "content-encoding": "gzip" }).end()],
   ["502 Bad Gateway", (_, response) => response.writeHead(502).end("<html>nginx</html>")],
   [
     "its answer is not JSON, so the URL may lead to something else",
@@ -86,6 +88,15 @@ test("a server that never answers is one gap, and the report is still made", asy
   expect(report.gaps.filter(({ source }) => source === "prometheus")).toEqual([
     { source: "prometheus", reason: expect.stringContaining("no answer within 0.2 s") },
   ]);
+});
+
+test("where the server will not say which instrumentation it has, all is asked for", async () => {
+  const { url } = await serve(async (request, response) => {
+    if ((await text(request)).includes("count_over_time")) return response.writeHead(422).end();
+    answering([ofService("requests:rate", "pay", level(1))])(request, response);
+  });
+  const [collector] = telemetryOf({ prometheus: { url } }).collectors;
+  expect((await collector?.traffic?.(["shop"], window, signal))?.coverage).toMatchObject([{ outcome: "collected" }]);
 });
 
 test("a warning makes the evidence partial, and another namespace's series are left out", async () => {

@@ -10,6 +10,10 @@ const entry = (labels: Record<string, string>, at: number, line: string, plus = 
   nanoseconds: BigInt(at) * 1_000_000n + plus,
 });
 const kill = `oom-kill:constraint=CONSTRAINT_MEMCG,nodemask=(null),oom_memcg=/kubepods/pod${podUid("pay")}/abc,task_memcg=/kubepods/pod${podUid("pay")}/abc,task=worker,pid=71,uid=0`;
+const kernelOutcomesIn = ({ coverage }) =>
+  coverage
+    .flatMap(({ source, topic, outcome }) => (source === "loki" && topic.node ? `${topic.node} ${outcome}` : []))
+    .sort();
 
 test("lines of several streams come in order to the nanosecond, the window's end included", async () => {
   const [a, b] = [
@@ -59,18 +63,34 @@ test("a kernel's kill joins its pod by UID, and a node that ships nothing is a g
     { uid: podUid("pay"), from: now - minute, content: { text: expect.stringMatching(/^oom-kill:.*\nMemory cgroup/) } },
   ]);
   expect(told(report.findings)).toEqual([expect.stringMatching(/ memory\.limit pay$/)]);
-  const outcomes = context.coverage.flatMap(({ source, topic, what, outcome }) =>
-    source === "loki" && topic.type === "kernel" ? `${what} ${outcome}` : [],
-  );
-  expect(outcomes.sort()).toEqual([
-    "kernel log of n1 empty",
-    "kernel log of n2 unavailable",
-    "kernel log of n3 collected",
-  ]);
+  expect(kernelOutcomesIn(context)).toEqual(["n1 empty", "n2 unavailable", "n3 collected"]);
 });
 
 test("the same line in a pod's stream is not the kernel's", async () => {
   const { url } = await serveLoki([entry({ transport: "kernel", node: "n3", pod: "pay-0" }, now - minute, kill)]);
   const { report } = await investigateShop([], { collectors: telemetryOf({ loki: { url } }).collectors });
   expect(report.verdict).toBe("healthy");
+});
+
+test("a node that says and kills much hides neither another's kill nor that another is shipped", async () => {
+  const [loud, killing, quiet] = ["n1", "n3", "n2"].map((node) => ({ transport: "kernel", node }));
+  const noise = Array.from({ length: 1200 }, (_, index) => entry(loud, now - index, "Killed process 9 (batch)"));
+  const outcomesWith = async (lines: typeof noise) => {
+    const { url } = await serveLoki([...lines, entry(killing, now - minute, kill), entry(quiet, now - 5 * hour, "up")]);
+    const { context } = await investigateShop([], { collectors: telemetryOf({ loki: { url } }).collectors });
+    return kernelOutcomesIn(context);
+  };
+  expect(await outcomesWith(noise)).toEqual(["n1 truncated", "n2 empty", "n3 collected"]);
+  const chatter = noise.map((one) => ({ ...one, line: "eth0: link up" }));
+  expect(await outcomesWith(chatter)).toEqual(["n1 empty", "n2 empty", "n3 collected"]);
+});
+
+test("where Loki refuses to look back a day, a kill that it did give is kept", async () => {
+  const loki = await serveLoki([entry({ transport: "kernel", node: "n3" }, now - minute, kill)]);
+  const { url } = await serve(async ({ url }, response) => {
+    if (!url?.includes("oom-kill")) return response.writeHead(400).end("the query time range exceeds the limit");
+    response.end(await (await fetch(loki.url + url)).text());
+  });
+  const { context } = await investigateShop([], { collectors: telemetryOf({ loki: { url } }).collectors });
+  expect(kernelOutcomesIn(context)).toEqual(["n1 failed", "n2 failed", "n3 collected"]);
 });

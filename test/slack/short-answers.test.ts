@@ -40,6 +40,12 @@ test.each<[Show, RegExp]>([
   expect(shown).not.toMatch(/Node node-1/);
 });
 
+test("what is firing says so when Prometheus could not be asked", () => {
+  const gaps = [{ source: "prometheus", reason: "alerts: Prometheus: 503" }];
+  const shown = toPayload(shortAnswer({ kind: "firing" }, { ...report, gaps }, pricing, "UTC")).blocks;
+  expect(JSON.stringify(shown)).toContain("Prometheus: 503");
+});
+
 test("a search finds a line that is said once, and cannot be used to guess a secret", async () => {
   const api = deployment("api");
   const chatter = Array.from(

@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { isGap } from "../../src/evidence/coverage.ts";
 import { withArchivedLogs } from "../../src/rca/collect/logs.ts";
 import { connectCluster } from "../../src/sources/kubernetes/client.ts";
@@ -125,4 +125,15 @@ test("twenty dead nodes are waited for together, and leave turns for a live one"
   const never = () => new Promise(() => {});
   for (let pod = 0; pod < 200; pod++) void budget.onNode(`dead-${pod % 20}`, never);
   expect(await budget.onNode("live", async () => "read")).toBe("read");
+});
+
+test("the wait between two reads is not counted against their budget", async () => {
+  vi.useFakeTimers({ toFake: ["performance"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const budget = logBudget();
+  const readFor = (ms: number) => budget.onNode("live", async () => void vi.advanceTimersByTime(ms));
+  await readFor(1000);
+  vi.advanceTimersByTime(20_000);
+  await readFor(15_000);
+  await expect(readFor(1)).rejects.toThrow("were spent");
 });

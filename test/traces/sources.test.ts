@@ -82,6 +82,14 @@ test("a trace that cannot be read is a gap, and takes none of its search's other
   expect(await sampled(new RegExp(`/${first.replace(/^0+/, "")}$`))).toEqual({ ids: others, outcome: "truncated" });
 });
 
+test("a busier namesake in another namespace does not crowd a service's traces out", async () => {
+  const staging = JSON.stringify(traces(() => ({ service: "web", name: "GET /" }), "staging"));
+  const { resourceSpans } = JSON.parse(staging.replaceAll('"traceId":"0', '"traceId":"f'));
+  const { url } = await serveTempo({ resourceSpans: [...resourceSpans, ...failing.resourceSpans] });
+  const { collectors } = telemetryOf({ tempo: { url, timeoutSeconds: 50 } });
+  expect(told((await investigateShop([], { collectors, target: "web", declared: [] })).report.findings)).toEqual(found);
+});
+
 test("the failures that were searched for do not count towards a share", async () => {
   const { url } = await serveTempo(visits((index) => ({ pay: index % 12 ? {} : { error: "declined" } }), 60));
   const { collectors } = telemetryOf({ tempo: { url, timeoutSeconds: 50 } });

@@ -33,7 +33,11 @@ export function withoutOtherNamespaces(record: Evidence, allowed: string[] | und
 }
 
 /** Leaves out the alerts that name nothing in the slice and were not asked about. */
-export function withoutOtherAlerts(records: Evidence[], slice: Slice, asked: string[] = []): Evidence[] {
+export function withoutOtherAlerts(
+  records: Evidence[],
+  slice: Slice,
+  { alerts: asked = [], everyAlert }: { alerts?: string[]; everyAlert?: boolean },
+): Evidence[] {
   const objects = [...slice.states.values()].map(objectOf);
   const names = new Set(objects.flatMap(({ metadata: { namespace, name } }) => [`/${name}`, `${namespace}/${name}`]));
   const clusterWide = new Set(
@@ -42,9 +46,11 @@ export function withoutOtherAlerts(records: Evidence[], slice: Slice, asked: str
       ...(one.kind === "Node" ? (one.status?.addresses ?? []).map(({ address }) => address) : []),
     ]),
   );
-  return records.filter(({ content }) => {
+  return records.filter(({ source, content }) => {
     if (content.type !== "alert" || asked.includes(content.name)) return true;
     const named = namedBy(content.labels);
+    // One that was sent to ongrid was routed to the channel. Any other needs a namespace to be held to its scope.
+    if (everyAlert && (source === "alerts" || named.namespace)) return true;
     const candidates = candidatesOf(named).map(({ name }) => name);
     if (candidates.some((name) => clusterWide.has(name) || names.has(`${named.namespace ?? ""}/${name}`))) return true;
     return !named.namespace && clusterWide.has(named.node ?? named.host ?? "");

@@ -36,9 +36,13 @@ async function takeWarned(slice: Slice, view: View, places: (string | undefined)
 
 /**
  * Examines every object of these namespaces. All workloads are taken whole or, where their pods are too many, those with
- * a sign. Gives the count of the top-level objects.
+ * a sign. Gives the top-level workloads and Services, taken or not, and the count of all top-level objects.
  */
-export async function exploreNamespaces(slice: Slice, view: View, namespaces: string[] | undefined): Promise<number> {
+export async function exploreNamespaces(
+  slice: Slice,
+  view: View,
+  namespaces: string[] | undefined,
+): Promise<{ tops: State[]; count: number }> {
   const places = namespaces ?? [undefined];
   const own = (namespaces ?? []).map((name) => handle.name("Namespace", undefined, name));
   const [all, others, warned] = await Promise.all([
@@ -51,7 +55,7 @@ export async function exploreNamespaces(slice: Slice, view: View, namespaces: st
   const count = workloads.length + others.states.filter((state) => objectOf(state).metadata.namespace).length;
   if (podsWantedBy(workloads) > mostPodsTakenWhole) {
     await survey(slice, view, places, all.states, warned);
-    return count;
+    return { tops: all.states, count };
   }
   keep(slice, all.states);
   const failing = [...(await troubledTops(slice, places)), ...warned];
@@ -64,7 +68,7 @@ export async function exploreNamespaces(slice: Slice, view: View, namespaces: st
     relationHandles(taken, "calls").filter((one) => namespaces?.every((ns) => !one.includes(`/${ns}/`))),
   );
   await Promise.all([takeBackends(slice, others.states), takeReleases(slice, taken)]);
-  return count;
+  return { tops: all.states, count };
 }
 
 async function exploreNode(slice: Slice, node: Subject, states: State[]): Promise<State[]> {

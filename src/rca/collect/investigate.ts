@@ -103,14 +103,10 @@ export async function investigate(source: Source, question: Question, progress: 
   if (found && kindOfSubject(found.target) === "Namespace") namespaces = [found.target.name];
   const target = found && kindOfSubject(found.target) === "Namespace" ? undefined : found?.target;
 
-  const count = target ? 0 : await exploreNamespaces(slice, view, namespaces);
-  const aim = found && target && { target, tops: found.tops };
-  const { collected, note, needless } = await readAround(
-    slice,
-    view,
-    { ...question, namespaces, aim, window },
-    progress,
-  );
+  const { tops, count } =
+    found && target ? { tops: found.tops, count: 0 } : await exploreNamespaces(slice, view, namespaces);
+  const asked = { ...question, namespaces, target, tops, window };
+  const { collected, note, neighbours, needless } = await readAround(slice, view, asked, progress);
   signal.throwIfAborted();
 
   onProgress?.("Checking causes against the evidence");
@@ -128,7 +124,7 @@ export async function investigate(source: Source, question: Question, progress: 
     unresolved: found ? undefined : question.target,
   };
   const { inRecord, learn } = quotationGuard(view.hashKey ?? "");
-  await mapInTurns(slice.states.values(), (state) => learn(objectOf(state)));
+  await mapInTurns([...[...slice.states.values()].map(objectOf), ...neighbours], learn);
   const context = await freeze({
     rules: rulesVersion(),
     declarations: view.declarations,
@@ -138,9 +134,7 @@ export async function investigate(source: Source, question: Question, progress: 
     records: await assemble(
       await mapInTurns(slice.states.values(), inRecord),
       await mapInTurns(
-        (question.everyAlert ? others : withoutOtherAlerts(others, slice, question.alerts)).filter((record) =>
-          isAllowed(record, allowed),
-        ),
+        withoutOtherAlerts(others, slice, question).filter((record) => isAllowed(record, allowed)),
         (record) => inRecord(withoutOtherNamespaces(record, allowed)),
       ),
       window,

@@ -1,47 +1,36 @@
 import type { Collected } from "../../evidence/coverage.ts";
 import { type Evidence, hasContent } from "../../evidence/record.ts";
-import { giveWay, mapInTurns } from "../../evidence/turns.ts";
+import { mapInTurns } from "../../evidence/turns.ts";
 import { latestOf, type Slice } from "../../graph/slice.ts";
 import type { KubeObject, Pod } from "../../kubernetes/objects.ts";
-import { slowdownOf } from "../facts/traffic/anomalies.ts";
 import { isLoggedLatency, loggedSlownessIn } from "../facts/traffic/logged-latency.ts";
-import { servicesIn } from "../facts/traffic/services.ts";
 import type { Reading } from "./reading.ts";
 
-/** Other Nodes, to compare those of a slow service with. */
-const mostPeers = 50;
-
-/** Where series, spans or logs show any slowdown, however slight. */
-async function slowNamespaces(records: Evidence[]): Promise<string[]> {
-  await giveWay();
-  const measured = await mapInTurns(servicesIn(records), (one) => (slowdownOf(one, true)[0] ? one.namespace : []));
+export async function logsShowSlowness(records: Evidence[]): Promise<boolean> {
   const timings = records.filter(hasContent("series")).filter(isLoggedLatency);
-  const logged = await mapInTurns(timings, ({ content }) =>
-    loggedSlownessIn(content) === undefined ? [] : (content.labels.namespace ?? []),
-  );
-  return [...measured, ...logged].flat();
+  return (await mapInTurns(timings, ({ content }) => loggedSlownessIn(content))).some((by) => by !== undefined);
 }
 
-/** Takes more pods, and more of what has been collected. Gives the series that they call for, and none twice. */
-export type ReadLoad = (pods: Pod[], records: Evidence[]) => Promise<Collected>;
+/** Takes more pods, and whether more is known to be slow. Gives the series that are now called for, and none twice. */
+export type ReadLoad = (pods: Pod[], isSlow: boolean) => Promise<Collected>;
 
 /**
- * Causes read CPU and node series only to explain a slowdown, and they would be most of a context. So they are read of
- * what is asked about, and of each namespace in which something is slow, with their Nodes.
+ * Causes read CPU and node series only to explain a slowdown, and they would be most of a context. So until anything is
+ * slow, however slightly, they are read only of what is asked about.
  */
 export function loadReader(reading: Reading, slice: Slice, isAsked: (object: KubeObject) => boolean): ReadLoad {
   const { collect, window, signal } = reading;
-  const [known, slow, done] = [new Set<Pod>(), new Set<string | undefined>(), new Set<string>()];
-  const isNew = ({ metadata: { uid } }: KubeObject): boolean => !done.has(uid) && Boolean(done.add(uid));
-  return async (more, records) => {
+  const [known, done] = [new Set<Pod>(), new Set<string>()];
+  let isAnySlow = false;
+  return (more, isSlow) => {
     for (const pod of more) known.add(pod);
-    for (const namespace of await slowNamespaces(records)) slow.add(namespace);
-    const wanted = [...known].filter((pod) => slow.has(pod.metadata.namespace) || isAsked(pod));
-    const hosts = new Set(wanted.map(({ spec }) => spec.nodeName));
-    const pods = wanted.filter(isNew);
-    const all = latestOf(slice.states.values(), "Node").sort((a, b) => a.metadata.name.localeCompare(b.metadata.name));
-    const peers = slow.size > 0 ? all.slice(0, mostPeers) : [];
-    const nodes = [...all.filter((node) => hosts.has(node.metadata.name) || isAsked(node)), ...peers].filter(isNew);
+    isAnySlow ||= isSlow;
+    const hosts = new Set([...known].filter(isAsked).map(({ spec }) => spec.nodeName));
+    const isDue = (one: KubeObject): boolean =>
+      !done.has(one.metadata.uid) &&
+      (isAnySlow || isAsked(one) || (one.kind === "Node" && hosts.has(one.metadata.name)));
+    const [pods, nodes] = [[...known].filter(isDue), latestOf(slice.states.values(), "Node").filter(isDue)];
+    for (const { metadata } of [...pods, ...nodes]) done.add(metadata.uid);
     return collect((one) => (pods.length + nodes.length > 0 ? one.load?.(pods, nodes, window, signal) : undefined));
   };
 }

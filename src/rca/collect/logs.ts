@@ -36,8 +36,11 @@ const mostNeighbours = 15;
 const archiveReadsAtOnce = 4;
 
 /** The troubled pods first, then one of each controller, then a second of each, and so on. Time may run out. */
-export function podsWorthReading(slice: Slice, done: Set<string>): Pod[] {
-  const pods = latestOf(slice.states.values(), "Pod").filter((pod) => pod.spec.nodeName && !done.has(pod.metadata.uid));
+export function podsWorthReading(slice: Slice, done: Set<string>, namespaces?: string[]): Pod[] {
+  const pods = latestOf(slice.states.values(), "Pod").filter(
+    ({ spec, metadata: { uid, namespace = "" } }) =>
+      spec.nodeName && !done.has(uid) && (namespaces?.includes(namespace) ?? true),
+  );
   const ranked = [...groupBy(pods, (pod) => `${ownerOf(pod)?.uid ?? pod.metadata.uid} ${looksTroubled(pod)}`).values()]
     .flatMap((group) =>
       group

@@ -47,8 +47,8 @@ export async function listKinds(
   return { states, listings };
 }
 
-export function namespacesIn(slice: Slice): string[] {
-  const objects = [...slice.states.values()].map(objectOf).filter((one) => isWorkload(one) || one.kind === "Service");
+export function namespacesIn(states: State[]): string[] {
+  const objects = states.map(objectOf).filter((one) => isWorkload(one) || one.kind === "Service");
   return [...new Set(objects.flatMap(({ metadata }) => metadata.namespace ?? []))].sort();
 }
 
@@ -69,7 +69,7 @@ async function takeBystanders(slice: Slice): Promise<void> {
 export async function takeSurroundings(slice: Slice, view: View, withAllNodes: boolean): Promise<Listing[]> {
   await takeBystanders(slice);
   const states = [...slice.states.values()];
-  const namespaces = namespacesIn(slice);
+  const namespaces = namespacesIn(states);
   const podWaits = states.map(objectOf).some((one) => one.kind === "Pod" && !one.spec.nodeName);
   const claimWaits = latestOf(states, "PersistentVolumeClaim").some((claim) => claim.status?.phase !== "Bound");
   const groups: AnyKind[][] = [

@@ -1,26 +1,28 @@
-import { type Collected, mergeCollected } from "../../evidence/coverage.ts";
+import { max, median } from "simple-statistics";
+import { type Collected, mergeCollected, seriesRead, tracesRead, truncated } from "../../evidence/coverage.ts";
+import type { SeriesContent } from "../../evidence/kinds/series.ts";
 import type { ServiceName } from "../../evidence/kinds/spans.ts";
-import { canonicalJson, type Evidence, type State } from "../../evidence/record.ts";
+import { canonicalJson, type Evidence, hasContent, type State } from "../../evidence/record.ts";
 import { giveWay, mapInTurns } from "../../evidence/turns.ts";
 import { objectOf } from "../../graph/gather.ts";
 import { servicesNamedAfter } from "../../kubernetes/telemetry-names.ts";
 import { calleesOf, callersOf, type MeasuredService, servicesIn } from "../facts/traffic/services.ts";
+import { serviceKey } from "../symptoms/symptom.ts";
 import type { Reading } from "./reading.ts";
 import { anomalyFirst } from "./seeds.ts";
 
-/** In an hour, a sample every two minutes. */
-const surveySteps = 30;
-const mostNamespacesInFull = 3;
+const longestScreeningStepMs = 120_000;
+const fewestScreeningSteps = 30;
+const mostNamespacesInFull = 10;
 
-const keyOf = ({ namespace, name }: ServiceName): string => `${namespace}/${name}`;
-
-async function servicesOf(states: Iterable<State>): Promise<ServiceName[]> {
+async function servicesOf(states: State[]): Promise<ServiceName[]> {
   const all = (await mapInTurns(states, (state) => servicesNamedAfter(objectOf(state)))).flat();
-  return [...new Map(all.map((one) => [keyOf(one), one]))].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, one]) => one);
+  const distinct = new Map(all.map((one) => [serviceKey(one), one]));
+  return [...distinct].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, one]) => one);
 }
 
 /** The series of these namespaces, and traces through the workloads and Services that are asked about. */
-export async function readTraffic(reading: Reading, places: string[], asked: Iterable<State>): Promise<Collected> {
+export async function readTraffic(reading: Reading, places: string[], asked: State[]): Promise<Collected> {
   const { collect, window, signal } = reading;
   const services = await servicesOf(asked);
   const names = services.map(({ name }) => name);
@@ -31,46 +33,80 @@ export async function readTraffic(reading: Reading, places: string[], asked: Ite
   return mergeCollected(await Promise.all(parts));
 }
 
-/** Most of what is screened is dropped, and need not be hashed. */
-function unhashed({ source, cluster, from, to, content }: Evidence): Evidence {
-  return { id: "", source, cluster, from, to, content };
+/** A long step shows a short rise as one sample, and at half its height. Zero if even that is not there. */
+function spikeIn({ name, points }: SeriesContent): number {
+  const least = name.endsWith(":latency:seconds") ? 0.01 : name.endsWith(":errors:ratio") ? 0.005 : undefined;
+  if (!least) return 0;
+  const values = points.map((point) => point[1]);
+  const [usual, highest] = [median(values), max(values)];
+  return highest >= 2 * usual && highest - usual >= least ? highest - usual : 0;
+}
+
+/** Those with a slowdown or failures first, then by the height of their spikes. */
+async function namespacesThatMoved(records: Evidence[], services: MeasuredService[]): Promise<string[]> {
+  const spikes = await mapInTurns(records.filter(hasContent("series")), ({ content }) => {
+    const height = spikeIn(content);
+    return height > 0 ? { height, namespace: content.labels.namespace ?? "" } : [];
+  });
+  const ranked = [...(await anomalyFirst(services)), ...spikes.flat().sort((a, b) => b.height - a.height)];
+  return [...new Set(ranked.map(({ namespace }) => namespace))];
 }
 
 /** These services' own series, their callers' and their callees', and those of the calls to and from them. */
-function seriesAround(services: MeasuredService[]): Set<object> {
-  const series = services.flatMap((service) =>
+function seriesAround(services: MeasuredService[]): Evidence[] {
+  return services.flatMap((service) =>
     [service, ...callersOf(service), ...calleesOf(service), ...service.calls, ...service.callers].flatMap(
       ({ series }) => series,
     ),
   );
-  return new Set(series.map(({ content }) => content));
+}
+
+/** Each series as it was read last. */
+async function newestOf(records: Evidence[]): Promise<Evidence[]> {
+  const keyed = await mapInTurns(records, (record): [string, Evidence] => {
+    const { content } = record;
+    return [content.type === "series" ? canonicalJson([content.name, content.labels]) : record.id, record];
+  });
+  return [...new Map(keyed).values()];
 }
 
 /**
- * For a scope too large to take whole. Every service is screened in long steps, and the namespaces of the worst are read
- * again in full. Traces are of those that slowed or fail, and of the suspects that no series measures.
+ * For a scope too large to take whole. Every service is screened in long steps, and the namespaces in which any moved
+ * are read again in full. Traces are of the services that slowed or fail, and of the suspects that no series measures.
  */
-export async function surveyTraffic(reading: Reading, places: string[], suspects: Iterable<State>): Promise<Collected> {
+export async function surveyTraffic(
+  reading: Reading,
+  places: string[],
+  all: State[],
+  suspects: State[],
+): Promise<Collected> {
   const { collect, window, signal } = reading;
   const taken = await servicesOf(suspects);
-  const names = taken.map(({ name }) => name);
-  const screened = await collect((one) => one.traffic?.(places, window, signal, { names, steps: surveySteps }));
+  const names = (await servicesOf(all)).map(({ name }) => name);
+  const steps = Math.max(fewestScreeningSteps, Math.ceil((window.to - window.from) / longestScreeningStepMs));
+  const screened = await collect((one) => one.traffic?.(places, window, signal, { names, steps }));
   await giveWay();
-  const services = servicesIn(screened.records.map(unhashed));
-  const unusual = [...new Set(await anomalyFirst(services))];
-  const worst = [...new Set(unusual.map(({ namespace }) => namespace))].slice(0, mostNamespacesInFull);
-  const measured = new Map(services.map((one) => [keyOf(one), one]));
-  const traced = [...unusual, ...taken.filter((one) => !measured.has(keyOf(one)))];
-  const [inFull, traces] = await Promise.all([
-    collect((one) => (worst.length > 0 ? one.traffic?.(worst, window, signal, { names }) : undefined)),
-    collect((one) => one.traces?.(places, traced, window, signal)),
-  ]);
-  const measureOf = (record: Evidence): string =>
-    record.content.type === "series" ? canonicalJson([record.content.name, record.content.labels]) : record.id;
-  const readAgain = new Set(await mapInTurns(inFull.records, measureOf));
-  const wanted = seriesAround([...unusual, ...taken.flatMap((one) => measured.get(keyOf(one)) ?? [])]);
-  const kept = await mapInTurns(screened.records, (record) =>
-    (record.content.type !== "series" || wanted.has(record.content)) && !readAgain.has(measureOf(record)) ? record : [],
-  );
-  return mergeCollected([{ ...screened, records: kept.flat() }, inFull, traces]);
+  const services = servicesIn(screened.records);
+  const moved = await namespacesThatMoved(screened.records, services);
+  const [worst, rest] = [moved.slice(0, mostNamespacesInFull), new Set(moved.slice(mostNamespacesInFull))];
+  const inFull = await collect((one) => (worst[0] ? one.traffic?.(worst, window, signal, { names }) : undefined));
+
+  const takenKeys = new Set(taken.map(serviceKey));
+  const wanted = services.filter((one) => takenKeys.has(serviceKey(one)) || rest.has(one.namespace));
+  const others = screened.records.filter(({ content }) => content.type !== "series");
+  const records = await newestOf([...others, ...seriesAround(wanted), ...inFull.records]);
+  await giveWay();
+  const unusual = await anomalyFirst(servicesIn(records));
+  const measured = new Set(services.map(serviceKey));
+  const traced = [...new Set(unusual), ...taken.filter((one) => !measured.has(serviceKey(one)))];
+  const traces = await collect((one) => one.traces?.(places, traced, window, signal));
+
+  const tracedKeys = new Set(traced.map(serviceKey));
+  const untraced = traces.coverage.length > 0 ? taken.filter((one) => !tracedKeys.has(serviceKey(one))).length : 0;
+  const gaps = [
+    rest.size > 0 &&
+      truncated(seriesRead("traffic"), `it moved in ${rest.size} more namespaces, which were only screened`),
+    untraced > 0 && truncated(tracesRead(), `those of ${untraced} services whose series are calm were not read`),
+  ].flatMap((gap) => (gap ? { ...gap, source: "ongrid" as const } : []));
+  return mergeCollected([{ records, coverage: [...screened.coverage, ...inFull.coverage, ...gaps] }, traces]);
 }

@@ -42,7 +42,7 @@ export function shortAnswer(show: Show, report: Report, frozen: FrozenContext, t
       const alerts = alertsIn(scene);
       const text = alerts.length > 0 ? md`*Firing:* ${alerts.length}.` : md`*I know of no alert that is firing.*`;
       const reach = "I know the alerts that are sent to me, and those in Prometheus for these namespaces.";
-      return headed(text, ...listed(alerts), context(reach), gaps(report, "alerts"));
+      return headed(text, ...listed(alerts), context(reach), gaps(report, "alerts", "prometheus"));
     }
     case "chart":
       return chart(show, report, scene, timeZone);

@@ -50,17 +50,19 @@ export function lokiCollector(client: Loki, settings: LokiSettings, origin: Orig
         return (await Promise.all(nodes.map((node) => kills([node], window, signal)))).flat();
       const byNode = groupBy(lines, (line) => line.labels[nodeLabel]);
       const lately = { from: Math.min(window.from, window.to - longestSilenceMs), to: window.to };
-      const silent = await silentAmong(
-        names.filter((name) => !byNode.has(name)),
-        lately,
-        signal,
-      );
+      const quiet = names.filter((name) => !byNode.has(name));
+      const silent = await silentAmong(quiet, lately, signal).catch((cause: Error) => cause);
+      signal.throwIfAborted();
       return nodes.map((node) => {
         const { name } = node.metadata;
         const read = kernelRead("loki", name);
-        if (silent.includes(name)) {
+        if (silent instanceof Error ? quiet.includes(name) : silent.includes(name)) {
           const stream = selector({ ...labels, ...kernelLabels, [nodeLabel]: name });
-          return { records: [], coverage: [unavailable(read, `Loki has no recent line under ${stream}`)] };
+          const gap =
+            silent instanceof Error
+              ? failed(read, silent)
+              : unavailable(read, `Loki has no recent line under ${stream}`);
+          return { records: [], coverage: [gap] };
         }
         const bare = (byNode.get(name) ?? []).map(({ at, text }) => ({ at, text: text.replace(prefix, "") }));
         const records = recordKernel(origin, node, bare, window);

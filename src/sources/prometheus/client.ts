@@ -17,7 +17,7 @@ const shortestStepSeconds = 5;
 /** The last sample falls on the window's end, since the present matters most. */
 export function stepsOf({ from, to, steps = usualSteps }: Sampling): { start: number; end: number; step: number } {
   const length = (to - from) / 1000;
-  const step = Math.max(shortestStepSeconds, Math.ceil(length / steps));
+  const step = Math.max(shortestStepSeconds, Math.ceil(length / Math.min(steps, usualSteps)));
   return { start: (to - Math.floor(length / step) * step * 1000) / 1000, end: to / 1000, step };
 }
 

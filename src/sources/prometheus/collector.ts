@@ -15,7 +15,7 @@ import type { Node, Pod } from "../../kubernetes/objects.ts";
 import { alertsQuery, recordAlerts } from "./alerts.ts";
 import { type Prometheus, type Sampling, stepsOf } from "./client.ts";
 import { mostAtOnce } from "./endpoint.ts";
-import { presetsOf } from "./instrumentation.ts";
+import { type Preset, presetsOf } from "./instrumentation.ts";
 import { type MatrixSeries, recordMatrix } from "./matrix.ts";
 import { formsQuery, withFormsIn } from "./present-forms.ts";
 import { nodeQueries, podMetrics, podQuery, trafficQueries } from "./presets.ts";
@@ -25,8 +25,9 @@ const mostSeries = 2000;
 /** Their names fit in the 16 kB that VictoriaMetrics allows a query. */
 const podsAQuery = 100;
 const namespacesAQuery = 10;
-/** VictoriaMetrics gives no sample of the last moments, unless an earlier one can stand in. */
-const lastMomentsMs = 120_000;
+const nodesAQuery = 50;
+/** VictoriaMetrics gives a sample of the last 30 seconds the value of the one before it. */
+const unsettledMs = 30_000;
 
 interface SeriesQuery {
   query: string;
@@ -54,13 +55,12 @@ export function prometheusCollector(client: Prometheus, settings: PrometheusSett
     return query.replaceAll("$interval", `${interval}s`).replaceAll(variable, () => quoted(anyOf(values)).slice(1, -1));
   }
 
-  /** One outcome for all the queries, so that a server that is down is one gap. `failures` are of queries before them. */
+  /** One outcome for all the queries, so that a server that is down is one gap. */
   async function collect(
     read: Read,
     queries: SeriesQuery[],
     window: Sampling,
     signal: AbortSignal,
-    failures: string[] = [],
   ): Promise<Collected> {
     const answers = await Promise.allSettled(
       queries.map(({ query }) => client.range(query, window, signal, mostSeries)),
@@ -73,7 +73,7 @@ export function prometheusCollector(client: Prometheus, settings: PrometheusSett
       answer.status === "fulfilled" ? answer.value.warnings : [(answer.reason as Error).message],
     );
     const isAnswered = answers.some(({ status }) => status === "fulfilled");
-    const trouble = [...new Set([...failures, ...troubles])].join("; ");
+    const trouble = [...new Set(troubles)].join("; ");
     const coverage = !trouble
       ? completed(read, records)
       : isAnswered
@@ -115,33 +115,33 @@ export function prometheusCollector(client: Prometheus, settings: PrometheusSett
     return collect(seriesRead("node series"), queries, window, signal);
   }
 
+  /** The whole preset, if the server does not soon say which of its forms it has. */
+  async function presentOf(preset: Preset, namespaces: string[], window: Window, signal: AbortSignal): Promise<Preset> {
+    const query = filledIn(formsQuery(settings, preset, window), window, "$namespaces", namespaces);
+    const lately = { from: window.to - 4 * unsettledMs, to: window.to, steps: 2 };
+    const late = new AbortController();
+    const timer = setTimeout(() => late.abort(), settings.timeoutSeconds * 200);
+    const answer = await client
+      .range(query, lately, AbortSignal.any([signal, late.signal]), mostSeries)
+      .catch(() => undefined);
+    clearTimeout(timer);
+    return answer?.warnings.length === 0 ? withFormsIn(answer.series, preset) : preset;
+  }
+
   return {
     async traffic(namespaces, period, signal, { names, steps } = {}) {
-      const window = { ...period, steps };
+      const window = steps ? { from: period.from, to: period.to - unsettledMs, steps } : period;
       // The longest first, so that a name with a dash in it is matched whole.
-      const fill = (query: string, some: string[]): string =>
-        filledIn(
-          query,
-          window,
-          "$namespaces",
-          some.toSorted((a, b) => b.length - a.length),
-        );
+      const longestFirst = namespaces.toSorted((a, b) => b.length - a.length);
       // A server works on a query with one core.
-      const parts = inBatchesOf(Math.max(namespacesAQuery, Math.ceil(namespaces.length / mostAtOnce)), namespaces);
-      const lately = { from: window.to - lastMomentsMs, to: window.to, steps: 2 };
-      const failures: string[] = [];
-      const present = presetsOf(settings).map((preset) =>
-        client.range(fill(formsQuery(settings, preset, window), namespaces), lately, signal, mostSeries).then(
-          ({ series, warnings }) => (warnings.length > 0 ? preset : withFormsIn(series, preset)),
-          ({ message }: Error) => void failures.push(message),
-        ),
-      );
-      const presets = (await Promise.all(present)).filter((preset) => preset !== undefined);
+      const parts = inBatchesOf(Math.max(namespacesAQuery, Math.ceil(namespaces.length / mostAtOnce)), longestFirst);
+      const candidates = namespaces.length > 0 ? presetsOf(settings) : [];
+      const presets = await Promise.all(candidates.map((one) => presentOf(one, longestFirst, period, signal)));
       const given = new Set<string>();
       const queries = trafficQueries(settings, presets).flatMap(({ name, query, guessesNames }) =>
-        parts.map(
+        (guessesNames ? [longestFirst] : parts).map(
           (some): SeriesQuery => ({
-            query: fill(query, some),
+            query: filledIn(query, window, "$namespaces", some),
             record(series) {
               const keyOf = ({ labels: { namespace, service, client, server } }: MatrixSeries): string =>
                 [name, namespace, service, client, server].join(" ");
@@ -159,7 +159,7 @@ export function prometheusCollector(client: Prometheus, settings: PrometheusSett
           }),
         ),
       );
-      return collect(seriesRead("service and call series"), queries, window, signal, failures.sort());
+      return collect(seriesRead("service and call series"), queries, window, signal);
     },
 
     alerts(namespaces, window, signal) {
@@ -175,7 +175,7 @@ export function prometheusCollector(client: Prometheus, settings: PrometheusSett
     async load(pods, nodes, window, signal) {
       const parts = [
         ...ofPods(pods, "load", window, signal),
-        ...(nodes.length > 0 ? [ofNodes(nodes, window, signal)] : []),
+        ...inBatchesOf(nodesAQuery, nodes).map((some) => ofNodes(some, window, signal)),
       ];
       return mergeCollected(await Promise.all(parts));
     },

@@ -68,9 +68,9 @@ export function connectEndpoint(product: string, method: "GET" | "POST", endpoin
       ...(endpoint.tenant && { "x-scope-orgid": endpoint.tenant }),
     };
     const answer = await sendRequest(url, { method, headers, signal }, body);
-    const bytes = await readBytes(plainBodyOf(answer), largestAnswerMiB, "its answer");
-    if (answer.status >= 300) throw refusal(answer.status, bytes.toString());
-    return parseOutline(bytes).catch(() => {
+    const reading = readBytes(plainBodyOf(answer), largestAnswerMiB, "its answer");
+    if (answer.status >= 300) throw refusal(answer.status, await reading.then(String, () => ""));
+    return parseOutline(await reading).catch(() => {
       throw new Error("its answer is not JSON, so the URL may lead to something else");
     });
   };

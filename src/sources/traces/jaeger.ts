@@ -76,6 +76,12 @@ const names = z.object({ data: z.array(z.string()).nullable() });
 const found = z.object({ data: z.array(z.unknown()).nullable() });
 const named = z.object({ traceID: id });
 
+/** Jaeger writes it first, so a trace that another search found too is not parsed again. */
+function idOf(item: unknown): string {
+  const head = Buffer.isBuffer(item) ? item.toString("latin1", 0, 50) : "";
+  return /^\{"traceID":"(\w+)"/.exec(head)?.[1] ?? parse(named, itemOf(item)).traceID;
+}
+
 /** Through the JSON API that Jaeger's own pages use, which versions 1 and 2 share. */
 export function connectJaeger(endpoint: Endpoint): TraceStore {
   const ask = connectEndpoint("Jaeger", "GET", endpoint);
@@ -90,10 +96,10 @@ export function connectJaeger(endpoint: Endpoint): TraceStore {
       });
       const form = { service, tags, start: window.from * 1000, end: window.to * 1000, limit: tracesAQuery };
       const { data } = parse(found, await ask("/api/traces", form, signal));
-      return mapInTurns(data ?? [], (item) => {
-        const json = itemOf(item);
-        return { id: parse(named, json).traceID, spans: async () => spansOf(parse(trace, json)) };
-      });
+      return mapInTurns(data ?? [], (item) => ({
+        id: idOf(item),
+        spans: async () => spansOf(parse(trace, itemOf(item))),
+      }));
     },
   };
 }

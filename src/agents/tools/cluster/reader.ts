@@ -10,7 +10,7 @@ import { handle } from "../../../graph/relations.ts";
 import { collectingOnly, type Source, type View } from "../../../graph/source.ts";
 import { namesKind } from "../../../kubernetes/kind-names.ts";
 import { type AnyKind, isClusterScoped, isKind, kinds } from "../../../kubernetes/kinds.ts";
-import { checkNamespaces, contextFor } from "../../../rca/collect/investigate.ts";
+import { checkNamespaces, contextFor, type Question } from "../../../rca/collect/investigate.ts";
 import { listKinds } from "../../../rca/collect/surroundings.ts";
 import type { FrozenContext } from "../../../rca/context.ts";
 
@@ -27,7 +27,7 @@ export const targetField = z.string().min(1).max(600).describe("A name or kind/n
 export const focus = place.extend({ target: targetField.optional() });
 
 export type Place = z.infer<typeof place>;
-export type Focus = z.infer<typeof focus> & { search?: string };
+export type Focus = z.infer<typeof focus> & Pick<Question, "search" | "everySeries">;
 
 export interface Listed extends Collected {
   kind: AnyKind;
@@ -86,12 +86,12 @@ export function openReader({ source, allowed, window, onRead }: Reading): Cluste
 
   async function freeze(
     from: Source,
-    { target, namespace, search }: Focus,
+    { target, namespace, search, everySeries }: Focus,
     period: Period,
     signal: AbortSignal,
   ): Promise<FrozenContext> {
     const namespaces = namespace ? [namespace] : undefined;
-    const context = await contextFor(from, { target, namespaces, allowed, search, ...period }, { signal });
+    const context = await contextFor(from, { target, namespaces, allowed, search, everySeries, ...period }, { signal });
     const { blindBecause, unresolved } = context.scope;
     if (unresolved || (blindBecause && blindBecause !== "nothing-there")) throw unread(context.coverage);
     return context;
@@ -120,7 +120,7 @@ export function openReader({ source, allowed, window, onRead }: Reading): Cluste
   }
 
   function slice(asked: Focus, signal: AbortSignal): Promise<FrozenContext> {
-    const key = JSON.stringify([asked.target, asked.namespace, asked.since, asked.at, asked.search]);
+    const key = JSON.stringify([asked.target, asked.namespace, asked.since, asked.at, asked.search, asked.everySeries]);
     const reading = slices.get(key) ?? during(asked, (period) => freeze(source, asked, period, signal)).then(told);
     slices.set(key, reading);
     reading.catch(() => slices.delete(key));

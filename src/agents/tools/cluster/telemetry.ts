@@ -49,7 +49,7 @@ export const getMetrics = defineTool({
   }),
   activity: ({ target }) => `reading the metrics of ${target}`,
   async run({ measure = "", ...asked }, { cluster, signal }) {
-    const scene = sceneOf(await cluster().slice(asked, signal));
+    const scene = sceneOf(await cluster().slice({ ...asked, everySeries: true }, signal));
     const series = targetsOwn(scene, scene.recordsOf("series"))
       .filter((record) => describeRecord(record).title.toLowerCase().includes(measure.toLowerCase()))
       .map((record) => shown(record, measure ? recordText(record) : undefined));

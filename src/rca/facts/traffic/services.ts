@@ -41,8 +41,8 @@ export function connect(caller: MeasuredService, callee: MeasuredService, ...ser
 
 /** Every service that a series or a span names, in the order of their names, with the calls between them. */
 export function servicesIn(given: Evidence[]): MeasuredService[] {
-  // The search is seeded before records have numbers.
-  const records = given.map((record): Cited => ({ ref: "", ...record }));
+  // The search is seeded before records have numbers, and cites none.
+  const records = given as Cited[];
   const services = new Map<string, MeasuredService>();
   const service = (namespace: string, name: string): MeasuredService => {
     const key = `${namespace}/${name}`;
