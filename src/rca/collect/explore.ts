@@ -80,25 +80,24 @@ async function exploreNode(slice: Slice, node: Subject, states: State[]): Promis
   return [...states, ...(await takeWorkloads(slice, await topsOf(slice.find, telling)))];
 }
 
-/** A target, what it calls to a depth of three, and what calls it. Gives what is its own. */
-export async function exploreTarget(
-  slice: Slice,
-  target: Subject,
-  tops: State[],
-  traffic: Evidence[],
-): Promise<State[]> {
+/** Takes a target and what is its own, and gives those. */
+export async function takeTarget(slice: Slice, target: Subject, tops: State[]): Promise<State[]> {
   const kind = kindOfSubject(target);
   if (kind === "Node") return exploreNode(slice, target, tops);
-  const calls = traffic.flatMap(observedCalls);
-  const service = (name: string): string => handle.name("Service", target.namespace, name);
   const own = [
     ...tops,
     ...(await takeWorkloads(slice, kind === "Service" ? await workloadsBehind(slice, tops) : tops)),
     ...(kind === "Service" || isWorkloadKind(kind) ? [] : await takeDependents(slice, tops)),
   ];
-
   await takeReleases(slice, own);
+  return own;
+}
 
+/** What a target calls to a depth of three, and what calls it. */
+export async function exploreCalls(slice: Slice, target: Subject, own: State[], traffic: Evidence[]): Promise<void> {
+  if (kindOfSubject(target) === "Node") return;
+  const calls = traffic.flatMap(observedCalls);
+  const service = (name: string): string => handle.name("Service", target.namespace, name);
   let frontier = own;
   for (let depth = 0; depth < deepestCall && frontier.length > 0; depth++) {
     const names = new Set(frontier.map((state) => objectOf(state).metadata.name));
@@ -107,7 +106,7 @@ export async function exploreTarget(
   }
 
   const services = latestOf(own, "Service");
-  if (services.length === 0 && calls.length === 0) return own;
+  if (services.length === 0 && calls.length === 0) return;
   const names = new Set([target.name, ...services.map(({ metadata }) => metadata.name)]);
   const callers = [
     ...(await takeCallers(slice, services)),
@@ -121,5 +120,4 @@ export async function exploreTarget(
     const neighbours = await slice.find("answeringTo", [handle.top(target.namespace)], "possible callers");
     await takeFew(slice, workloadsOnly(neighbours.states), "possible callers");
   }
-  return own;
 }

@@ -6,12 +6,12 @@ import { mapInTurns } from "../../evidence/turns.ts";
 import { objectOf } from "../../graph/gather.ts";
 import { takeBlamed, takeLeaves, takeWholeLives } from "../../graph/neighbours.ts";
 import { handle } from "../../graph/relations.ts";
-import { fresh, latestOf, type Slice } from "../../graph/slice.ts";
+import { latestOf, type Slice } from "../../graph/slice.ts";
 import type { View } from "../../graph/source.ts";
 import { takeServices } from "../../graph/take.ts";
 import type { KubeObject, Pod } from "../../kubernetes/objects.ts";
 import type { Subject } from "../subject.ts";
-import { exploreTarget } from "./explore.ts";
+import { exploreCalls, takeTarget } from "./explore.ts";
 import { loadReader, logsShowSlowness } from "./load.ts";
 import { followComplaints, podsWorthReading, takeOtherClients, withArchivedLogs } from "./logs.ts";
 import { type Progress, readingOf } from "./reading.ts";
@@ -50,21 +50,24 @@ export async function readAround(slice: Slice, view: View, asked: Asked, progres
   const places = target ? [namespace ?? []].flat() : (namespaces ?? namespacesIn([...explored, ...tops]));
   const reading = readingOf(view, window, allowed, signal);
   const { collect } = reading;
-  const [read, own] = [new Set<string>(), new Set<string>()];
-  const readLoad = loadReader(reading, slice, ({ metadata }) => asked.everySeries || own.has(metadata.uid));
+  const [read, ownUids] = [new Set<string>(), new Set<string>()];
+  const readLoad = loadReader(reading, slice, ({ metadata }) => asked.everySeries || ownUids.has(metadata.uid));
 
   const neighbours = target ? [] : tops.map(objectOf);
   const known = new Set<string | undefined>(target ? [] : places);
 
   /** A log can quote the secrets of any workload in its namespace, whether or not the question led to that one. */
+  async function findNeighbours(among: (string | undefined)[]): Promise<void> {
+    const handles = among.filter((one) => !known.has(one)).map((one) => handle.top(one));
+    for (const one of among) known.add(one);
+    const { states } = await slice.find("answeringTo", handles, "workloads", mostStates);
+    for (const state of states) neighbours.push(objectOf(state));
+  }
+
   async function withFingerprints(pods: Pod[]): Promise<Pod[]> {
     if (pods.length === 0) return [];
     const taken = [...slice.states.values()].map(objectOf);
-    const handles = pods.flatMap(({ metadata }) =>
-      known.has(metadata.namespace) ? [] : handle.top(metadata.namespace),
-    );
-    const { states } = await slice.find("answeringTo", fresh(slice, "secrets", handles), "workloads", mostStates);
-    for (const state of states) neighbours.push(objectOf(state));
+    await findNeighbours(pods.map(({ metadata }) => metadata.namespace));
     return mapInTurns(pods, withFingerprintsOf([...taken, ...neighbours]));
   }
 
@@ -83,7 +86,7 @@ export async function readAround(slice: Slice, view: View, asked: Asked, progres
     return readNewPods(isSlow, within);
   }
 
-  const [traffic, alerts, early] = await Promise.all([
+  const [traffic, alerts, early, own] = await Promise.all([
     slice.podsEach
       ? surveyTraffic(reading, places, tops, explored)
       : readTraffic(reading, places, target ? tops : explored),
@@ -91,8 +94,11 @@ export async function readAround(slice: Slice, view: View, asked: Asked, progres
     // Only namespaces that were taken whole need not wait for the traffic. It leads to more workloads, and a log
     // may quote what their ConfigMaps hide.
     target || slice.podsEach ? mergeCollected([]) : readWithLeaves(false, places),
+    target ? takeTarget(slice, target, tops) : [],
+    findNeighbours(places),
   ]);
-  for (const { uid } of target ? await exploreTarget(slice, target, tops, traffic.records) : []) own.add(uid);
+  for (const { uid } of own) ownUids.add(uid);
+  if (target) await exploreCalls(slice, target, own, traffic.records);
   const { seeds, note, isSlow } = await seedsFor(
     traffic.records,
     namespace ? { namespace, name: target.name } : undefined,
