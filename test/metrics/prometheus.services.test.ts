@@ -183,6 +183,25 @@ test.each(Object.keys(servers))("in %s, each preset and the user's own PromQL gi
     .toEqual({ "service:requests:rate cart": expect.closeTo(100, -1) });
 });
 
+test("in VictoriaMetrics, the queries about hundreds of namespaces are short enough", async () => {
+  const end = Math.floor(Date.now() / 1000) - 3600;
+  const namespaces = Array.from({ length: 900 }, (_, index) => `team-payments-prod-${index}`);
+  const history = [0, 30, 60].flatMap((total) =>
+    exposition["sdk-scraped"]({ namespace: namespaces[450], server: "api", total, failed: 0, slowForServer: 0 }).map(
+      (line) => `${line} ${end - 60 + total}`,
+    ),
+  );
+  const { settings } = await startVictoriaMetrics({ history });
+  const [collector] = telemetryOf({ prometheus: { ...settings, timeoutSeconds: 100 } }).collectors;
+  const window = { from: end * 1000 - hour, to: end * 1000 };
+  const outcomes = async () =>
+    [
+      await collector.traffic(namespaces, window, signal, { steps: 30 }),
+      await collector.alerts(namespaces, window, signal),
+    ].map(({ coverage }) => coverage[0].reason ?? coverage[0].outcome);
+  await expect.poll(outcomes, { timeout: 30_000 }).toEqual(["collected", "empty"]);
+});
+
 const exporters: Record<string, string>[] = [
   { instance: "192.0.2.1:9100" },
   { instance: "n2" },

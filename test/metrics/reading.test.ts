@@ -1,10 +1,25 @@
 import { expect, test } from "vitest";
 import { hasContent } from "../../src/evidence/record.ts";
+import { analyse } from "../../src/rca/analyse.ts";
+import { catalogue } from "../../src/rca/causes/catalogue.ts";
 import { contextFor } from "../../src/rca/collect/investigate.ts";
 import { openRecording } from "../../src/sources/recording/open.ts";
-import { ago, deployment, logOf, looping, node, recorded } from "../rca/cluster.ts";
+import { ago, deployment, logOf, looping, node, object, recorded, service } from "../rca/cluster.ts";
 import { hour, signal } from "../sources/reading.ts";
-import { latency, level, minute, names, now, ofNode, podUid, recordShop, series, step, withCalm } from "./shop.ts";
+import {
+  latency,
+  level,
+  minute,
+  names,
+  now,
+  ofNode,
+  podUid,
+  recordShop,
+  series,
+  step,
+  told,
+  withCalm,
+} from "./shop.ts";
 
 const containers = names.flatMap((name) => {
   const labels = { namespace: "shop", pod: `${name}-0`, container: "app", id: `/kubepods/pod${podUid(name)}/a` };
@@ -26,6 +41,13 @@ async function read(question: object, changed = [], logs = {}) {
 }
 
 const shiftSeconds = (Date.parse(ago(0)) - now) / 1000;
+function metricsFile(all: ReturnType<typeof series>[]) {
+  const result = all.map(({ metric, values }) => ({
+    metric,
+    values: values.map(([at, one]) => [at + shiftSeconds, one]),
+  }));
+  return { "metrics.json": JSON.stringify({ data: { resultType: "matrix", result } }) };
+}
 const contextOf = (cluster: object, question = {}) =>
   recorded(cluster, (source) => contextFor(source, { sinceMs: hour, ...question }, { signal }));
 
@@ -62,8 +84,8 @@ test("every Node of a large cluster is read for comparison, and a slow service's
     ...latency("api", step(0.02, 0.9)),
     ...hosts.map((host) => ofNode("tcp_retransmits:rate", host, level(1))),
     series("container_cpu_usage_seconds_total", { namespace: "jobs", pod: batch.pod.metadata.name }, level(1)),
-  ].map(({ metric, values }) => ({ metric, values: values.map(([at, value]) => [at + shiftSeconds, value]) }));
-  const files = { "metrics.json": JSON.stringify({ data: { resultType: "matrix", result } }) };
+  ];
+  const files = metricsFile(result);
   const { records } = await contextOf({
     objects: [...hosts.map((host) => node(host)), deployment("api"), batch],
     files,
@@ -81,9 +103,39 @@ test.each([
 ])("a log that quotes a neighbour's secret is masked in a question about %s", async (_, question, replicas) => {
   const proxy = deployment("proxy", { state: looping(1, "Error") });
   const orders = deployment("orders", { container: { env: [{ name: "DB_PASSWORD", value: "correcthorsebattery" }] } });
-  const objects = [proxy, orders, deployment("big", { replicas, namespace: "other" })];
-  const files = logOf(proxy.pod, "ERROR rejected login orders with correcthorsebattery from upstream");
+  const settings = object("ConfigMap", "stock", { data: { DB_PASSWORD: "staplecorrecthorse" } });
+  const stock = deployment("stock", { container: { envFrom: [{ configMapRef: { name: "stock" } }] } });
+  const weak = deployment("weak", { container: { env: [{ name: "DB_PASSWORD", value: "payments" }] } });
+  const objects = [
+    proxy,
+    orders,
+    settings,
+    stock,
+    weak,
+    service("payments"),
+    deployment("big", { replicas, namespace: "other" }),
+  ];
+  const files = logOf(
+    proxy.pod,
+    "ERROR rejected login orders with correcthorsebattery or staplecorrecthorse from payments",
+  );
   const text = JSON.stringify(await contextOf({ objects, files }, question));
-  expect(text).toContain("rejected login orders with [redacted]");
-  expect(text).not.toContain("correcthorsebattery");
+  expect(text).toContain("rejected login orders with [redacted] or [redacted] from payments");
+  expect(text).not.toContain("correcthorse");
+});
+
+test("in a cluster too large to take whole, failures that only a caller in another namespace measures are kept", async () => {
+  const call = { namespace: "shop", client: "api", server: "db", server_namespace: "data" };
+  const files = metricsFile([
+    series("call:errors:ratio", call, step(0, 0.6, 35)),
+    series("call:requests:rate", call, level(10)),
+  ]);
+  const objects = [
+    deployment("api"),
+    deployment("db", { namespace: "data" }),
+    deployment("big", { replicas: 2100, namespace: "other" }),
+  ];
+  expect(told(analyse(await contextOf({ objects, files }), catalogue).findings)).toEqual([
+    "suspected application.error db",
+  ]);
 });

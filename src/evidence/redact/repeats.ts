@@ -146,9 +146,10 @@ const mostOfOthers = 2000;
 
 /**
  * Gives pods the fingerprints of their ConfigMaps among `objects`, and of the rest of their namespace: a proxy or a store
- * logs what its clients send. Do this to each pod whose log is read.
+ * logs what its clients send. With `hashKey`, not of another's value that is the name of a Service there, which errors need.
+ * Do this to each pod whose log is read.
  */
-export function withFingerprintsOf(objects: KubeObject[]): (pod: Pod) => Pod {
+export function withFingerprintsOf(objects: KubeObject[], hashKey = ""): (pod: Pod) => Pod {
   const byName = new Map<string, string[]>();
   const byNamespace = new Map<string | undefined, Set<string>>();
   for (const { kind, metadata, fingerprints = [] } of objects as Fingerprinted[]) {
@@ -157,6 +158,10 @@ export function withFingerprintsOf(objects: KubeObject[]): (pod: Pod) => Pod {
     const all = byNamespace.get(metadata.namespace) ?? new Set();
     for (const one of fingerprints) if (all.size < mostOfOthers) all.add(one);
     byNamespace.set(metadata.namespace, all);
+  }
+  for (const { kind, metadata } of objects) {
+    const others = kind === "Service" ? byNamespace.get(metadata.namespace) : undefined;
+    if (others?.size) others.delete(fingerprintsOf([metadata.name], hashKey).join());
   }
   return (pod) => {
     const { metadata, fingerprints = [] } = pod as Fingerprinted;

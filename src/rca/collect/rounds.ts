@@ -6,7 +6,7 @@ import { mapInTurns } from "../../evidence/turns.ts";
 import { objectOf } from "../../graph/gather.ts";
 import { takeBlamed, takeLeaves, takeWholeLives } from "../../graph/neighbours.ts";
 import { handle } from "../../graph/relations.ts";
-import { latestOf, type Slice } from "../../graph/slice.ts";
+import { fresh, latestOf, type Slice } from "../../graph/slice.ts";
 import type { View } from "../../graph/source.ts";
 import { takeServices } from "../../graph/take.ts";
 import type { KubeObject, Pod } from "../../kubernetes/objects.ts";
@@ -35,11 +35,13 @@ interface Read {
   collected: Collected;
   /** On where the search began. */
   note?: string;
-  /** Workloads outside the slice, whose secrets its records may quote. */
+  /** Objects outside the slice, whose secrets its records may quote. */
   neighbours: KubeObject[];
   /** The sources that nothing in the slice called for. */
   needless: SourceName[];
 }
+
+const secretHoldersIn = (namespace: string): string[] => [handle.top(namespace), handle.kind("ConfigMap", namespace)];
 
 /** Reads in rounds, each of which widens the slice for the next: traffic, then logs, then what those complain of. */
 export async function readAround(slice: Slice, view: View, asked: Asked, progress: Progress): Promise<Read> {
@@ -54,21 +56,22 @@ export async function readAround(slice: Slice, view: View, asked: Asked, progres
   const readLoad = loadReader(reading, slice, ({ metadata }) => asked.everySeries || ownUids.has(metadata.uid));
 
   const neighbours = target ? [] : tops.map(objectOf);
-  const known = new Set<string | undefined>(target ? [] : places);
+  const isTakenWhole = !target && !slice.podsEach;
+  fresh(slice, "neighbours", target ? [] : places.map(handle.top));
+  fresh(slice, "neighbours", isTakenWhole ? places.flatMap(secretHoldersIn) : []);
 
-  /** A log can quote the secrets of any workload in its namespace, whether or not the question led to that one. */
-  async function findNeighbours(among: (string | undefined)[]): Promise<void> {
-    const handles = among.filter((one) => !known.has(one)).map((one) => handle.top(one));
-    for (const one of among) known.add(one);
-    const { states } = await slice.find("answeringTo", handles, "workloads", mostStates);
+  /** A log can quote any secret of its namespace, whether or not the question led to what holds it. */
+  async function findNeighbours(among: string[]): Promise<void> {
+    const handles = fresh(slice, "neighbours", among.flatMap(secretHoldersIn));
+    const { states } = await slice.find("answeringTo", handles, "workloads and ConfigMaps", mostStates);
     for (const state of states) neighbours.push(objectOf(state));
   }
 
   async function withFingerprints(pods: Pod[]): Promise<Pod[]> {
     if (pods.length === 0) return [];
     const taken = [...slice.states.values()].map(objectOf);
-    await findNeighbours(pods.map(({ metadata }) => metadata.namespace));
-    return mapInTurns(pods, withFingerprintsOf([...taken, ...neighbours]));
+    await findNeighbours(pods.flatMap(({ metadata }) => metadata.namespace ?? []));
+    return mapInTurns(pods, withFingerprintsOf([...taken, ...neighbours], view.hashKey));
   }
 
   async function readNewPods(isSlow: boolean, within?: string[]): Promise<Collected> {
@@ -91,11 +94,10 @@ export async function readAround(slice: Slice, view: View, asked: Asked, progres
       ? surveyTraffic(reading, places, tops, explored)
       : readTraffic(reading, places, target ? tops : explored),
     collect((one) => one.alerts?.(places, window, signal)),
-    // Only namespaces that were taken whole need not wait for the traffic. It leads to more workloads, and a log
-    // may quote what their ConfigMaps hide.
-    target || slice.podsEach ? mergeCollected([]) : readWithLeaves(false, places),
+    // Elsewhere the traffic decides which pods are read.
+    isTakenWhole ? readWithLeaves(false, places) : mergeCollected([]),
     target ? takeTarget(slice, target, tops) : [],
-    findNeighbours(places),
+    findNeighbours(target ? places : []),
   ]);
   for (const { uid } of own) ownUids.add(uid);
   if (target) await exploreCalls(slice, target, own, traffic.records);

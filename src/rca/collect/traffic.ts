@@ -42,13 +42,16 @@ function spikeIn({ name, points }: SeriesContent): number {
   return highest >= 2 * usual && highest - usual >= least ? highest - usual : 0;
 }
 
-/** Those with a slowdown or failures first, then by the height of their spikes. */
-async function namespacesThatMoved(records: Evidence[], services: MeasuredService[]): Promise<string[]> {
+/** Those of unusual services and of their callers, under which calls are measured. Then by the height of their spikes. */
+async function namespacesThatMoved(records: Evidence[], unusual: MeasuredService[]): Promise<string[]> {
   const spikes = await mapInTurns(records.filter(hasContent("series")), ({ content }) => {
     const height = spikeIn(content);
     return height > 0 ? { height, namespace: content.labels.namespace ?? "" } : [];
   });
-  const ranked = [...(await anomalyFirst(services)), ...spikes.flat().sort((a, b) => b.height - a.height)];
+  const ranked = [
+    ...unusual.flatMap((one) => [one, ...callersOf(one)]),
+    ...spikes.flat().sort((a, b) => b.height - a.height),
+  ];
   return [...new Set(ranked.map(({ namespace }) => namespace))];
 }
 
@@ -87,12 +90,15 @@ export async function surveyTraffic(
   const screened = await collect((one) => one.traffic?.(places, window, signal, { names, steps }));
   await giveWay();
   const services = servicesIn(screened.records);
-  const moved = await namespacesThatMoved(screened.records, services);
+  const flagged = new Set(await anomalyFirst(services));
+  const moved = await namespacesThatMoved(screened.records, [...flagged]);
   const [worst, rest] = [moved.slice(0, mostNamespacesInFull), new Set(moved.slice(mostNamespacesInFull))];
   const inFull = await collect((one) => (worst[0] ? one.traffic?.(worst, window, signal, { names }) : undefined));
 
   const takenKeys = new Set(taken.map(serviceKey));
-  const wanted = services.filter((one) => takenKeys.has(serviceKey(one)) || rest.has(one.namespace));
+  const wanted = services.filter(
+    (one) => flagged.has(one) || takenKeys.has(serviceKey(one)) || rest.has(one.namespace),
+  );
   const others = screened.records.filter(({ content }) => content.type !== "series");
   const records = await newestOf([...others, ...seriesAround(wanted), ...inFull.records]);
   await giveWay();

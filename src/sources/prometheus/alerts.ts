@@ -2,13 +2,14 @@ import type { PrometheusSettings } from "../../config/telemetry.ts";
 import { type Evidence, type Origin, seal, type Window } from "../../evidence/record.ts";
 import { redactText } from "../../evidence/redact/text.ts";
 import type { MatrixSeries } from "./matrix.ts";
-import { oneOf, selector } from "./selectors.ts";
+import { selector } from "./selectors.ts";
 
 /** Prometheus forgets a series five minutes after its last sample. A coarser step leaves as long a gap. */
 const staleAfterMs = 5 * 60_000;
 
-export function alertsQuery({ labels }: PrometheusSettings, namespaces: string[]): string {
-  return `ALERTS${selector({ ...labels, alertstate: "firing" }, oneOf("namespace", namespaces))}`;
+/** With `$namespaces` to fill in. */
+export function alertsQuery({ labels }: PrometheusSettings): string {
+  return `ALERTS${selector({ ...labels, alertstate: "firing" }, 'namespace=~"$namespaces"')}`;
 }
 
 /** The alerts that Prometheus's own ALERTS series show as firing at the end of the window. */

@@ -28,7 +28,9 @@ export function connectPrometheus(endpoint: Endpoint): Prometheus {
     async range(query, window, signal, mostSeries = 500) {
       // Servers before 3.2 ignore `limit`. Without `nocache`, VictoriaMetrics moves the steps to suit its cache.
       const form = { query, ...stepsOf(window), timeout: endpoint.timeoutSeconds, limit: mostSeries + 1, nocache: 1 };
-      return parseMatrix(await ask("/api/v1/query_range", form, signal), mostSeries);
+      // It would also repeat the sample before the last, which after a long step is old.
+      const latest: Record<string, string> = window.steps ? { latency_offset: "1s" } : {};
+      return parseMatrix(await ask("/api/v1/query_range", { ...form, ...latest }, signal), mostSeries);
     },
   };
 }

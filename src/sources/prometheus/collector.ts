@@ -22,12 +22,11 @@ import { nodeQueries, podMetrics, podQuery, trafficQueries } from "./presets.ts"
 import { anyOf, quoted } from "./selectors.ts";
 
 const mostSeries = 2000;
-/** Their names fit in the 16 kB that VictoriaMetrics allows a query. */
+/** VictoriaMetrics allows 16 kB. So many pods' or Nodes' names fit in that. */
+const longestQuery = 16_000;
 const podsAQuery = 100;
-const namespacesAQuery = 10;
 const nodesAQuery = 50;
-/** VictoriaMetrics gives a sample of the last 30 seconds the value of the one before it. */
-const unsettledMs = 30_000;
+const namespacesAQuery = 10;
 
 interface SeriesQuery {
   query: string;
@@ -115,22 +114,36 @@ export function prometheusCollector(client: Prometheus, settings: PrometheusSett
     return collect(seriesRead("node series"), queries, window, signal);
   }
 
+  /** Halves the namespaces until the query fits. */
+  function fitting(query: string, window: Sampling, some: string[]): { query: string; some: string[] }[] {
+    const filled = filledIn(query, window, "$namespaces", some);
+    if (filled.length <= longestQuery || some.length < 2) return [{ query: filled, some }];
+    return inBatchesOf(Math.ceil(some.length / 2), some).flatMap((half) => fitting(query, window, half));
+  }
+
   /** The whole preset, if the server does not soon say which of its forms it has. */
   async function presentOf(preset: Preset, namespaces: string[], window: Window, signal: AbortSignal): Promise<Preset> {
-    const query = filledIn(formsQuery(settings, preset, window), window, "$namespaces", namespaces);
-    const lately = { from: window.to - 4 * unsettledMs, to: window.to, steps: 2 };
+    // VictoriaMetrics gives no sample of the last 30 seconds, unless an earlier one can stand in.
+    const lately = { from: window.to - 120_000, to: window.to, steps: 2 };
     const late = new AbortController();
     const timer = setTimeout(() => late.abort(), settings.timeoutSeconds * 200);
-    const answer = await client
-      .range(query, lately, AbortSignal.any([signal, late.signal]), mostSeries)
-      .catch(() => undefined);
+    const asking = fitting(formsQuery(settings, preset, window), window, namespaces).map(({ query }) =>
+      client.range(query, lately, AbortSignal.any([signal, late.signal]), mostSeries),
+    );
+    const answers = await Promise.all(asking).catch(() => undefined);
     clearTimeout(timer);
-    return answer?.warnings.length === 0 ? withFormsIn(answer.series, preset) : preset;
+    const isWhole = answers?.every(({ warnings }) => warnings.length === 0);
+    return answers && isWhole
+      ? withFormsIn(
+          answers.flatMap(({ series }) => series),
+          preset,
+        )
+      : preset;
   }
 
   return {
     async traffic(namespaces, period, signal, { names, steps } = {}) {
-      const window = steps ? { from: period.from, to: period.to - unsettledMs, steps } : period;
+      const window = { ...period, steps };
       // The longest first, so that a name with a dash in it is matched whole.
       const longestFirst = namespaces.toSorted((a, b) => b.length - a.length);
       // A server works on a query with one core.
@@ -139,35 +152,36 @@ export function prometheusCollector(client: Prometheus, settings: PrometheusSett
       const presets = await Promise.all(candidates.map((one) => presentOf(one, longestFirst, period, signal)));
       const given = new Set<string>();
       const queries = trafficQueries(settings, presets).flatMap(({ name, query, guessesNames }) =>
-        (guessesNames ? [longestFirst] : parts).map(
-          (some): SeriesQuery => ({
-            query: filledIn(query, window, "$namespaces", some),
-            record(series) {
-              const keyOf = ({ labels: { namespace, service, client, server } }: MatrixSeries): string =>
-                [name, namespace, service, client, server].join(" ");
-              const asked = series
-                .filter(({ labels }) => some.includes(labels.namespace ?? ""))
-                .filter(({ labels }) => !guessesNames || !names || names.includes(labels.service ?? ""))
-                .filter((one) => !given.has(keyOf(one)));
-              for (const one of asked) given.add(keyOf(one));
-              return recordMatrix(
-                origin,
-                asked.map((one) => ({ ...one, name })),
-                window,
-              );
-            },
-          }),
-        ),
+        (guessesNames ? [longestFirst] : parts)
+          .flatMap((part) => fitting(query, window, part))
+          .map(
+            ({ query, some }): SeriesQuery => ({
+              query,
+              record(series) {
+                const keyOf = ({ labels: { namespace, service, client, server } }: MatrixSeries): string =>
+                  [name, namespace, service, client, server].join(" ");
+                const asked = series
+                  .filter(({ labels }) => some.includes(labels.namespace ?? ""))
+                  .filter(({ labels }) => !guessesNames || !names || names.includes(labels.service ?? ""))
+                  .filter((one) => !given.has(keyOf(one)));
+                for (const one of asked) given.add(keyOf(one));
+                return recordMatrix(
+                  origin,
+                  asked.map((one) => ({ ...one, name })),
+                  window,
+                );
+              },
+            }),
+          ),
       );
       return collect(seriesRead("service and call series"), queries, window, signal);
     },
 
     alerts(namespaces, window, signal) {
-      const firing: SeriesQuery = {
-        query: alertsQuery(settings, namespaces),
-        record: (series) => recordAlerts(origin, series, window),
-      };
-      return collect(seriesRead("alerts"), [firing], window, signal);
+      const queries = fitting(alertsQuery(settings), window, namespaces).map(
+        ({ query }): SeriesQuery => ({ query, record: (series) => recordAlerts(origin, series, window) }),
+      );
+      return collect(seriesRead("alerts"), queries, window, signal);
     },
 
     pods: async (pods, window, signal) => mergeCollected(await Promise.all(ofPods(pods, "memory", window, signal))),

@@ -113,7 +113,7 @@ export async function capture(asked: Capture, write: WriteFile, signal: AbortSig
     }
   };
   const limit = pLimit(podsAtOnce);
-  const pods = objects.filter((object) => object.kind === "Pod").map(withFingerprintsOf(objects));
+  const pods = objects.filter((object) => object.kind === "Pod").map(withFingerprintsOf(objects, origin.hashKey));
   await Promise.all(pods.map((pod) => limit(writeLogs, pod)));
 
   const collected = await collectFrom(collectors, objects, window, signal);
