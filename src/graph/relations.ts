@@ -25,6 +25,8 @@ export const handle = {
   top: (namespace?: string): string => `top:${namespace ?? ""}`,
   /** Pods and workloads that show trouble, so that a large scope need not be read whole. */
   troubled: (namespace?: string): string => `troubled:${namespace ?? ""}`,
+  /** What holds a secret that a log could quote. Few objects do. */
+  hiding: (namespace?: string): string => `hiding:${namespace ?? ""}`,
   /** Warning Events: in one namespace, or in all. */
   warnings: (namespace?: string): string => `warnings:${namespace ?? ""}`,
   /** Objects besides workloads and Services that can show trouble by themselves: in one namespace, or anywhere. */
@@ -48,7 +50,7 @@ export function placeOfHandle(text: string, direction: "answeringTo" | "pointing
   if (sort === "called") return "";
   if (sort === "name") return second || undefined;
   if (sort === "kind") return second || (isClusterScoped(first as AnyKind) ? undefined : "");
-  return ["top", "troubled", "warnings", "others", "label"].includes(sort ?? "") ? first : undefined;
+  return ["top", "troubled", "hiding", "warnings", "others", "label"].includes(sort ?? "") ? first : undefined;
 }
 
 export type RelationType = Reference["type"] | "owned-by" | "released-by" | "selects" | "calls" | "about";
@@ -143,10 +145,11 @@ export function handlesOf(object: KubeObject): string[] {
     handles.push(...(object.webhooks ?? []).map((webhook) => handle.webhook(webhook.name)));
   }
   if (object.kind === "Service") handles.push(handle.top(), handle.top(namespace));
-  if (!isWorkload(object)) return handles;
-
   // Whether a custom controller's object was read is not known here, so what it owns stands at the top.
   const isTop = controlOf(ownerOf(object)?.kind ?? "") === undefined;
+  if ("fingerprints" in object && (isTop || !isWorkload(object))) handles.push(handle.hiding(namespace));
+  if (!isWorkload(object)) return handles;
+
   if (isTop) handles.push(handle.top(), handle.top(namespace));
   if (isTop || object.kind === "Pod") handles.push(...labelHandles(namespace, templateOf(object).metadata?.labels));
   if (looksTroubled(object)) handles.push(handle.troubled(), handle.troubled(namespace));

@@ -41,8 +41,6 @@ interface Read {
   needless: SourceName[];
 }
 
-const secretHoldersIn = (namespace: string): string[] => [handle.top(namespace), handle.kind("ConfigMap", namespace)];
-
 /** Reads in rounds, each of which widens the slice for the next: traffic, then logs, then what those complain of. */
 export async function readAround(slice: Slice, view: View, asked: Asked, progress: Progress): Promise<Read> {
   const { target, tops, namespaces, allowed, window, search } = asked;
@@ -55,16 +53,17 @@ export async function readAround(slice: Slice, view: View, asked: Asked, progres
   const [read, ownUids] = [new Set<string>(), new Set<string>()];
   const readLoad = loadReader(reading, slice, ({ metadata }) => asked.everySeries || ownUids.has(metadata.uid));
 
-  const neighbours = target ? [] : tops.map(objectOf);
+  const neighbours: KubeObject[] = [];
   const isTakenWhole = !target && !slice.podsEach;
-  fresh(slice, "neighbours", target ? [] : places.map(handle.top));
-  fresh(slice, "neighbours", isTakenWhole ? places.flatMap(secretHoldersIn) : []);
 
   /** A log can quote any secret of its namespace, whether or not the question led to what holds it. */
   async function findNeighbours(among: string[]): Promise<void> {
-    const handles = fresh(slice, "neighbours", among.flatMap(secretHoldersIn));
-    const { states } = await slice.find("answeringTo", handles, "workloads and ConfigMaps", mostStates);
-    for (const state of states) neighbours.push(objectOf(state));
+    const handles = fresh(slice, "hiding", among.map(handle.hiding));
+    const { states } = await slice.find("answeringTo", handles, "objects that hold secrets", mostStates);
+    // A weak password may be the name of a Service.
+    const services = states.map((state) => handle.kind("Service", objectOf(state).metadata.namespace));
+    const named = await slice.find("answeringTo", services, "Services", mostStates);
+    for (const state of [...states, ...named.states]) neighbours.push(objectOf(state));
   }
 
   async function withFingerprints(pods: Pod[]): Promise<Pod[]> {
