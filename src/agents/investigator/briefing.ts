@@ -13,6 +13,8 @@ import { abridge } from "../abridge.ts";
 import { fenced } from "../persona.ts";
 
 const REPORT_CHARACTERS = 60_000;
+/** More than fit. */
+const MOST_FINDINGS = 200;
 const INDEX_CHARACTERS = 60_000;
 const EXCERPT_CHARACTERS = 200;
 const RECORD_CHARACTERS = 8000;
@@ -48,9 +50,11 @@ export async function caseFile({ records }: FrozenContext, report: Report): Prom
     if (room < 0) break;
     listed.push(line);
   }
+  const findings = report.findings.slice(0, MOST_FINDINGS);
+  await giveWay();
   const gaps = report.gaps.map(({ source, reason }) => `${source}: ${reason}`);
   return [
-    `The rules' report:\n${fenced("record", abridge(reportText({ ...report, gaps: [] }), REPORT_CHARACTERS))}`,
+    `The rules' report:\n${fenced("record", abridge(reportText({ ...report, findings, gaps: [] }), REPORT_CHARACTERS))}`,
     `What could not be read:\n${fenced("record", gaps.join("\n") || "Nothing.")}`,
     `${listed.length} of the ${records.length} records:`,
     fenced("record", listed.join("\n")),

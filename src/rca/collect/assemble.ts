@@ -1,6 +1,6 @@
 import { namespacesOfRecord } from "../../evidence/kinds/kinds.ts";
 import { type Evidence, overlaps, type State, seal, type Window } from "../../evidence/record.ts";
-import { mapInTurns } from "../../evidence/turns.ts";
+import { giveWay, mapInTurns } from "../../evidence/turns.ts";
 import { latestStates, objectOf } from "../../graph/gather.ts";
 import { handlesOf, looksTroubled, relationsOf } from "../../graph/relations.ts";
 import { spanOf } from "../../kubernetes/events.ts";
@@ -57,17 +57,21 @@ export async function assemble(
   window: Window,
   allowed: string[] | undefined,
 ): Promise<Evidence[]> {
+  await giveWay();
   const events = states.filter((state) => objectOf(state).kind === "Event");
   // What became of a state after the time asked about is no part of the answer.
   const objects = states
     .filter((state) => objectOf(state).kind !== "Event")
     .map((state) => ((state.to ?? 0) > window.to ? { ...state, to: undefined } : state));
   const troubled = new Set(objects.filter((state) => looksTroubled(objectOf(state))).map(({ uid }) => uid));
+  await giveWay();
   const records = [...objects, ...eventRecords(events, objects, window), ...narrow(others, objects, allowed)];
-  const distinct = new Map(records.map((record) => [`${record.id} ${record.from}`, record]));
+  await giveWay();
+  const distinct = new Map(await mapInTurns(records, (record) => [`${record.id} ${record.from}`, record] as const));
   const placed = await mapInTurns(distinct.values(), (record) => ({
     record,
     place: `${Number(!troubled.has(record.uid ?? ""))} ${placeOf(record)}`,
   }));
+  await giveWay();
   return placed.sort((a, b) => Number(a.place > b.place) - Number(a.place < b.place)).map(({ record }) => record);
 }

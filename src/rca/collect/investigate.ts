@@ -3,7 +3,7 @@ import { type Coverage, unavailable } from "../../evidence/coverage.ts";
 import type { Window } from "../../evidence/record.ts";
 import { quotationGuard } from "../../evidence/redact/quotations.ts";
 import { type SourceName, sources } from "../../evidence/sources.ts";
-import { mapInTurns } from "../../evidence/turns.ts";
+import { giveWay, mapInTurns } from "../../evidence/turns.ts";
 import { finder, holdsAt, objectOf } from "../../graph/gather.ts";
 import type { Slice } from "../../graph/slice.ts";
 import type { Source, View } from "../../graph/source.ts";
@@ -107,6 +107,7 @@ export async function investigate(source: Source, question: Question, progress: 
     found && target ? { tops: found.tops, count: 0 } : await exploreNamespaces(slice, view, namespaces);
   const asked = { ...question, namespaces, target, tops, window };
   const { collected, note, neighbours, needless } = await readAround(slice, view, asked, progress);
+  await giveWay();
   signal.throwIfAborted();
 
   onProgress?.("Checking causes against the evidence");
