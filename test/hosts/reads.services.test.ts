@@ -114,9 +114,15 @@ describe.each(["remote", "local"])("on a %s host", (name) => {
     ["cat LOGS/link.txt", "outside the readable folders"],
     ["cat LOGS/pipe", "not a regular file"],
     ["grep a LOGS/absent | wc -l", "does not exist"],
-    ["head -1 'LOGS/old/big one' | grep -E '(.*.*)*.*.*x'", "took too long"],
   ])("%s fails with its reason", async (command, reason) => {
     expect(await bash(command)).toEqual({ status: "failed", text: "", notes: [expect.stringContaining(reason)] });
+  });
+
+  test("a pattern that backtracks is stopped, and costs no other command its answer", async () => {
+    const endless = bash("head -1 'LOGS/old/big one' | grep -E '(.*.*)*.*.*x'");
+    const others = [bash("cat LOGS/app.log | grep -c started"), endless.then(() => bash("cat LOGS/app.log | wc -l"))];
+    expect(await endless).toEqual({ status: "failed", text: "", notes: [expect.stringContaining("took too long")] });
+    expect((await Promise.all(others)).map(({ text }) => text)).toEqual(["1", "3"]);
   });
 
   test("a count over output that was cut is not passed off as whole", async () => {
