@@ -43,10 +43,18 @@ export function canonicalJson(value: object): string {
   return stringify(value) ?? "";
 }
 
+/** A record's, or its fields'. A series' samples are most of a context and have no keys to sort, so they go the quick way. */
+export function canonicalRecord<Fields extends Pick<Evidence, "content">>(record: Fields): string {
+  const { content } = record;
+  if (content.type !== "series") return canonicalJson(record);
+  const outline = canonicalJson({ ...record, content: { ...content, points: [] } });
+  return outline.replace('"points":[]', () => `"points":${JSON.stringify(content.points)}`);
+}
+
 /** For content that needs no redaction or has had it. The `record*` functions of this folder do both. */
 export function seal<C extends Content>(fields: Omit<Evidence<C>, "id">): Evidence<C> {
   const { source, cluster, uid, content } = fields;
-  return { id: hash("sha256", canonicalJson({ source, cluster, uid, content })).slice(0, 32), ...fields };
+  return { id: hash("sha256", canonicalRecord({ source, cluster, uid, content })).slice(0, 32), ...fields };
 }
 
 const lazyId = {

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Collected, Coverage } from "../evidence/coverage.ts";
 import { groupBy } from "../evidence/group-by.ts";
-import { canonicalJson, type Evidence, type Window } from "../evidence/record.ts";
+import { canonicalJson, canonicalRecord, type Evidence, type Window } from "../evidence/record.ts";
 import { giveWay, mapInTurns } from "../evidence/turns.ts";
 import type { Declarations } from "../kubernetes/declarations.ts";
 import type { Subject } from "./subject.ts";
@@ -62,7 +62,7 @@ export function withRecordTexts(context: FrozenContext, texts: string[]): Frozen
 }
 
 export function recordTextsOf(context: FrozenContext): string[] {
-  return recordTexts.get(context) ?? context.records.map(canonicalJson);
+  return recordTexts.get(context) ?? context.records.map(canonicalRecord);
 }
 
 /** Of the canonical JSON of all but the hash itself, which need not be put together for that. */
@@ -75,6 +75,15 @@ export async function hashOf(fields: object, records: string[]): Promise<string>
   return hash.update(`],${around((key) => key > "records")}}`).digest("hex");
 }
 
+/** A series' samples are shared, not copied. */
+function inKeyOrder(record: Numbered<Evidence>, text: string): Numbered<Evidence> {
+  const { content } = record;
+  if (content.type !== "series") return JSON.parse(text);
+  const outline = JSON.parse(canonicalJson({ ...record, content: { ...content, points: [] } }));
+  outline.content.points = content.points;
+  return outline;
+}
+
 /**
  * Numbers the records in the order given, but for those whose number is `kept`, and puts them after any of `base`.
  * Each comes out in its canonical key order, so that a context reads the same once stored.
@@ -85,10 +94,10 @@ export async function freeze(
   base?: FrozenContext,
 ): Promise<FrozenContext> {
   let last = parts.lastNumber ?? base?.records.length ?? kept.length;
-  const texts = await mapInTurns(given.entries(), ([index, record]) =>
-    canonicalJson({ ...record, ref: kept[index] ?? `E${++last}` }),
-  );
-  const records = [...(base?.records ?? []), ...(await mapInTurns(texts, (text) => JSON.parse(text)))];
+  const numbered = await mapInTurns(given.entries(), ([index, one]) => ({ ...one, ref: kept[index] ?? `E${++last}` }));
+  const texts = await mapInTurns(numbered, canonicalRecord);
+  const own = await mapInTurns(numbered.entries(), ([index, record]) => inKeyOrder(record, texts[index] ?? ""));
+  const records = [...(base?.records ?? []), ...own];
   await giveWay();
   const fields = JSON.parse(canonicalJson({ ...parts, format, records: [], lastNumber: parts.lastNumber && last }));
   const all = base ? [...recordTextsOf(base), ...texts] : texts;

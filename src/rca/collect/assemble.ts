@@ -44,8 +44,10 @@ function narrow(records: Evidence[], objects: State[], allowed: string[] | undef
 /** Free of hashes and UIDs, so that the same cluster gets the same E-numbers whoever reads it, in whatever order. */
 function placeOf({ content, from }: Evidence): string {
   const time = String(from).padStart(14, "0");
-  if (content.type !== "object")
-    return `2 ${content.type} ${JSON.stringify(Object.values(content)).slice(0, 400)} ${time}`;
+  if (content.type !== "object") {
+    const beginnings = Object.values(content).map((value) => (Array.isArray(value) ? value.slice(0, 24) : value));
+    return `2 ${content.type} ${JSON.stringify(beginnings).slice(0, 400)} ${time}`;
+  }
   const { kind, metadata } = content.object;
   return `${kind === "Event" ? 1 : 0} ${metadata.namespace ?? "~"} ${metadata.name} ${kind} ${time}`;
 }

@@ -1,4 +1,4 @@
-import type { Collected } from "../../evidence/coverage.ts";
+import { type Collected, mergeCollected } from "../../evidence/coverage.ts";
 import { type Evidence, hasContent } from "../../evidence/record.ts";
 import { mapInTurns } from "../../evidence/turns.ts";
 import { latestOf, type Slice } from "../../graph/slice.ts";
@@ -6,31 +6,48 @@ import type { KubeObject, Pod } from "../../kubernetes/objects.ts";
 import { isLoggedLatency, loggedSlownessIn } from "../facts/traffic/logged-latency.ts";
 import type { Reading } from "./reading.ts";
 
-export async function logsShowSlowness(records: Evidence[]): Promise<boolean> {
+/** The namespaces in which a log shows slowness. */
+export async function slowByLogs(records: Evidence[]): Promise<string[]> {
   const timings = records.filter(hasContent("series")).filter(isLoggedLatency);
-  return (await mapInTurns(timings, ({ content }) => loggedSlownessIn(content))).some((by) => by !== undefined);
+  const slow = await mapInTurns(timings, ({ content }) =>
+    loggedSlownessIn(content) === undefined ? [] : (content.labels.namespace ?? []),
+  );
+  return slow.flat();
 }
 
-/** Takes more pods, and whether more is known to be slow. Gives the series that are now called for, and none twice. */
-export type ReadLoad = (pods: Pod[], isSlow: boolean) => Promise<Collected>;
+/** Takes more pods, and more namespaces with something slow or its caller. Gives the series that are now called for. */
+export type ReadLoad = (pods: Pod[], slowIn: string[]) => Promise<Collected>;
 
 /**
- * Causes read CPU and node series only to explain a slowdown, and they would be most of a context. So until anything is
- * slow, however slightly, they are read only of what is asked about.
+ * Causes read CPU and node series only to explain a slowdown, however slight, and they would be most of a context. So
+ * they are read of what is asked about and of the slow namespaces, with their Nodes. The other Nodes are then peers.
  */
 export function loadReader(reading: Reading, slice: Slice, isAsked: (object: KubeObject) => boolean): ReadLoad {
   const { collect, window, signal } = reading;
-  const [known, done] = [new Set<Pod>(), new Set<string>()];
-  let isAnySlow = false;
-  return (more, isSlow) => {
+  const [known, slow, done] = [new Set<Pod>(), new Set<string | undefined>(), new Set<string>()];
+  const isWanted = (one: KubeObject): boolean => isAsked(one) || slow.has(one.metadata.namespace);
+
+  function unread<Subject extends KubeObject>(as: "load" | "peer", subjects: Subject[]): Subject[] {
+    const due = subjects.filter(({ metadata: { uid } }) => !done.has(`load ${uid}`) && !done.has(`${as} ${uid}`));
+    for (const { metadata } of due) done.add(`${as} ${metadata.uid}`);
+    return due;
+  }
+
+  return async (more, slowIn) => {
     for (const pod of more) known.add(pod);
-    isAnySlow ||= isSlow;
-    const hosts = new Set([...known].filter(isAsked).map(({ spec }) => spec.nodeName));
-    const isDue = (one: KubeObject): boolean =>
-      !done.has(one.metadata.uid) &&
-      (isAnySlow || isAsked(one) || (one.kind === "Node" && hosts.has(one.metadata.name)));
-    const [pods, nodes] = [[...known].filter(isDue), latestOf(slice.states.values(), "Node").filter(isDue)];
-    for (const { metadata } of [...pods, ...nodes]) done.add(metadata.uid);
-    return collect((one) => (pods.length + nodes.length > 0 ? one.load?.(pods, nodes, window, signal) : undefined));
+    for (const namespace of slowIn) slow.add(namespace);
+    const [allPods, allNodes] = [latestOf(slice.states.values(), "Pod"), latestOf(slice.states.values(), "Node")];
+    const hosts = new Set(allPods.filter(isWanted).map(({ spec }) => spec.nodeName));
+    const pods = unread("load", [...known].filter(isWanted));
+    const nodes = unread(
+      "load",
+      allNodes.filter((node) => isAsked(node) || hosts.has(node.metadata.name)),
+    );
+    const peers = unread("peer", slow.size > 0 ? allNodes : []);
+    const parts = [
+      collect((one) => (pods.length + nodes.length > 0 ? one.load?.(pods, nodes, window, signal) : undefined)),
+      collect((one) => (peers.length > 0 ? one.peers?.(peers, window, signal) : undefined)),
+    ];
+    return mergeCollected(await Promise.all(parts));
   };
 }

@@ -12,7 +12,7 @@ import { takeServices } from "../../graph/take.ts";
 import type { KubeObject, Pod } from "../../kubernetes/objects.ts";
 import type { Subject } from "../subject.ts";
 import { exploreCalls, takeTarget } from "./explore.ts";
-import { loadReader, logsShowSlowness } from "./load.ts";
+import { loadReader, slowByLogs } from "./load.ts";
 import { followComplaints, podsWorthReading, takeOtherClients, withArchivedLogs } from "./logs.ts";
 import { type Progress, readingOf } from "./reading.ts";
 import { seedsFor } from "./seeds.ts";
@@ -73,19 +73,19 @@ export async function readAround(slice: Slice, view: View, asked: Asked, progres
     return mapInTurns(pods, withFingerprintsOf([...taken, ...neighbours], view.hashKey));
   }
 
-  async function readNewPods(isSlow: boolean, within?: string[]): Promise<Collected> {
+  async function readNewPods(slowIn: string[], within?: string[]): Promise<Collected> {
     const pods = await withFingerprints(podsWorthReading(slice, read, within));
     const logs = collect((one) => (pods.length > 0 ? one.pods?.(pods, window, signal, search) : undefined)).then(
       (fromNodes) => withArchivedLogs(view, pods, fromNodes, window, signal, { search }),
     );
-    return mergeCollected(await Promise.all([logs, readLoad(pods, isSlow)]));
+    return mergeCollected(await Promise.all([logs, readLoad(pods, slowIn)]));
   }
 
-  async function readWithLeaves(isSlow: boolean, within?: string[]): Promise<Collected> {
+  async function readWithLeaves(slowIn: string[], within?: string[]): Promise<Collected> {
     await takeLeaves(slice);
     await takeBlamed(slice);
     onProgress?.("Reading logs and metrics");
-    return readNewPods(isSlow, within);
+    return readNewPods(slowIn, within);
   }
 
   const [traffic, alerts, early, own] = await Promise.all([
@@ -94,13 +94,13 @@ export async function readAround(slice: Slice, view: View, asked: Asked, progres
       : readTraffic(reading, places, target ? tops : explored),
     collect((one) => one.alerts?.(places, window, signal)),
     // Elsewhere the traffic decides which pods are read.
-    isTakenWhole ? readWithLeaves(false, places) : mergeCollected([]),
+    isTakenWhole ? readWithLeaves([], places) : mergeCollected([]),
     target ? takeTarget(slice, target, tops) : [],
     findNeighbours(target ? places : []),
   ]);
   for (const { uid } of own) ownUids.add(uid);
   if (target) await exploreCalls(slice, target, own, traffic.records);
-  const { seeds, note, isSlow } = await seedsFor(
+  const { seeds, note, slowIn } = await seedsFor(
     traffic.records,
     namespace ? { namespace, name: target.name } : undefined,
   );
@@ -108,21 +108,21 @@ export async function readAround(slice: Slice, view: View, asked: Asked, progres
     slice,
     seeds.map((seed) => handle.name("Service", seed.namespace, seed.name)),
   );
-  const first = mergeCollected([early, await readWithLeaves(isSlow)]);
+  const first = mergeCollected([early, await readWithLeaves(slowIn)]);
 
   const serviceListings = await followComplaints(slice, view, first.records);
   if (target) await takeOtherClients(slice, first.records);
   const listings = await takeSurroundings(slice, view, !target && !namespaces);
   const nodes = latestOf(slice.states.values(), "Node");
-  const isLoggedSlow = await logsShowSlowness(first.records);
+  const loggedSlowIn = await slowByLogs(first.records);
   const [second, ofNodes, absences] = await Promise.all([
-    readNewPods(isLoggedSlow),
+    readNewPods(loggedSlowIn),
     collect((one) => one.nodes?.(nodes, window, signal)),
     takeLeaves(slice)
       .then(() => takeWholeLives(slice, window.from))
       .then(() => recordAbsences(slice, view, allowed)),
   ]);
-  const lastLoad = await readLoad([], await logsShowSlowness(second.records));
+  const lastLoad = await readLoad([], await slowByLogs(second.records));
   const listed = { records: [...serviceListings, ...listings, ...absences], coverage: [] };
   return {
     collected: mergeCollected([traffic, alerts, first, second, ofNodes, lastLoad, listed]),

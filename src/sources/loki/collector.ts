@@ -1,6 +1,7 @@
 import type { LokiSettings } from "../../config/telemetry.ts";
 import {
   type Collected,
+  type Coverage,
   completed,
   failed,
   kernelRead,
@@ -53,17 +54,16 @@ export function lokiCollector(client: Loki, settings: LokiSettings, origin: Orig
       const quiet = names.filter((name) => !byNode.has(name));
       const silent = await silentAmong(quiet, lately, signal).catch((cause: Error) => cause);
       signal.throwIfAborted();
+      const gapOf = (name: string): Coverage | undefined => {
+        const read = kernelRead("loki", name);
+        if (silent instanceof Error) return quiet.includes(name) ? failed(read, silent) : undefined;
+        const stream = selector({ ...labels, ...kernelLabels, [nodeLabel]: name });
+        return silent.includes(name) ? unavailable(read, `Loki has no recent line under ${stream}`) : undefined;
+      };
       return nodes.map((node) => {
         const { name } = node.metadata;
-        const read = kernelRead("loki", name);
-        if (silent instanceof Error ? quiet.includes(name) : silent.includes(name)) {
-          const stream = selector({ ...labels, ...kernelLabels, [nodeLabel]: name });
-          const gap =
-            silent instanceof Error
-              ? failed(read, silent)
-              : unavailable(read, `Loki has no recent line under ${stream}`);
-          return { records: [], coverage: [gap] };
-        }
+        const [read, gap] = [kernelRead("loki", name), gapOf(name)];
+        if (gap) return { records: [], coverage: [gap] };
         const bare = (byNode.get(name) ?? []).map(({ at, text }) => ({ at, text: text.replace(prefix, "") }));
         const records = recordKernel(origin, node, bare, window);
         return {

@@ -82,22 +82,25 @@ function uidOf({ labels, name }: MatrixSeries, nodeUids: Map<string, string>): s
 /**
  * One record a series that has a finite sample in the window, under the UID of the pod or Node that it measures. Some
  * charts drop the labels that hold a pod's UID. Its name will do then, for the samples since it was created: a
- * StatefulSet's earlier pod bore the same one.
+ * StatefulSet's earlier pod bore the same one. With `subjects`, only theirs are recorded.
  */
 export async function recordMatrix(
   origin: Origin,
   series: MatrixSeries[],
   window: Window,
-  subjects: (Pod | Node)[] = [],
+  subjects?: (Pod | Node)[],
 ): Promise<Evidence<SeriesContent>[]> {
+  const known = subjects ?? [];
   const nodeUids = new Map(
-    subjects.flatMap(({ kind, metadata }) => (kind === "Node" ? [[metadata.name, metadata.uid]] : [])),
+    known.flatMap(({ kind, metadata }) => (kind === "Node" ? [[metadata.name, metadata.uid]] : [])),
   );
-  const pods = new Map(subjects.map(({ metadata }) => [`${metadata.namespace}/${metadata.name}`, metadata]));
+  const pods = new Map(known.map(({ metadata }) => [`${metadata.namespace}/${metadata.name}`, metadata]));
+  const uids = new Set<string | undefined>(known.map(({ metadata }) => metadata.uid));
   const records = await mapInTurns(series, (one) => {
     const uid = uidOf(one, nodeUids);
     const isOfPod = !uid && /^(?:container|kube_pod)_/.test(one.name);
     const pod = isOfPod ? pods.get(`${one.labels.namespace}/${one.labels.pod}`) : undefined;
+    if (subjects && !uids.has(uid ?? pod?.uid)) return [];
     const from = Math.max(window.from, timeOf(pod?.creationTimestamp) ?? 0);
     return recordSeries(origin, one, { ...window, from }, uid ?? pod?.uid) ?? [];
   });

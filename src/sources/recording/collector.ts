@@ -19,7 +19,7 @@ import type { Node, Pod } from "../../kubernetes/objects.ts";
 import { collectLogs, isLostLog, type LogReader, lostLog } from "../kubernetes/pod-logs.ts";
 import { recordAlerts } from "../prometheus/alerts.ts";
 import { isTrafficSeries, type Matrix, parseMatrix, recordMatrix } from "../prometheus/matrix.ts";
-import { podMetrics } from "../prometheus/presets.ts";
+import { peerSeries, podMetrics } from "../prometheus/presets.ts";
 import { parseJson } from "./documents.ts";
 import { absent, type Recording } from "./recording.ts";
 import { collectTraces } from "./traces.ts";
@@ -112,14 +112,15 @@ export function recordingCollector(recording: Recording, origin: Origin): Collec
     reading ??= readMetrics(recording);
     return reading;
   };
-  const seriesOf = async (subjects: (Pod | Node)[], window: Window, isLoad = false): Promise<Collected> => {
-    const uids = new Set<string | undefined>(subjects.map(({ metadata }) => metadata.uid));
-    const series = (await metrics()).series.filter(
-      (one) => !isTrafficSeries(one) && podMetrics.memory.includes(one.name) !== isLoad,
-    );
-    const records = await recordMatrix(origin, series, window, subjects);
-    return { records: records.filter(({ uid }) => uids.has(uid)), coverage: [] };
-  };
+  async function seriesOf(
+    subjects: (Pod | Node)[],
+    window: Window,
+    wants: (name: string) => boolean,
+  ): Promise<Collected> {
+    const series = (await metrics()).series.filter((one) => !isTrafficSeries(one) && wants(one.name));
+    return { records: await recordMatrix(origin, series, window, subjects), coverage: [] };
+  }
+  const isMemory = (name: string): boolean => podMetrics.memory.includes(name);
   return {
     async traffic(namespaces, window) {
       const { series, coverage } = await metrics();
@@ -128,10 +129,11 @@ export function recordingCollector(recording: Recording, origin: Origin): Collec
       return { records, coverage: [coverage] };
     },
     alerts: async (_, window) => ({ records: recordAlerts(origin, (await metrics()).series, window), coverage: [] }),
-    load: (pods, nodes, window) => seriesOf([...pods, ...nodes], window, true),
+    load: (pods, nodes, window) => seriesOf([...pods, ...nodes], window, (name) => !isMemory(name)),
+    peers: (nodes, window) => seriesOf(nodes, window, (name) => name === peerSeries),
     traces: (namespaces, _, window) => collectTraces(recording, origin, namespaces, window),
     async pods(pods, window, signal, search) {
-      const parts = [await seriesOf(pods, window)];
+      const parts = [await seriesOf(pods, window, isMemory)];
       for (const pod of pods) {
         signal.throwIfAborted();
         parts.push(await collectLogs(origin, pod, window, readLog, search));
