@@ -71,17 +71,21 @@ export async function hashOf(fields: object, records: string[]): Promise<string>
     canonicalJson(Object.fromEntries(Object.entries(fields).filter(([key]) => side(key)))).slice(1, -1);
   await giveWay();
   const hash = createHash("sha256").update(`{${around((key) => key < "records")},"records":[`);
-  await mapInTurns(records.entries(), ([index, text]) => hash.update(index > 0 ? `,${text}` : text));
+  await mapInTurns(records.entries(), ([index, text]) => hash.update(index > 0 ? "," : "").update(text));
   return hash.update(`],${around((key) => key > "records")}}`).digest("hex");
 }
 
-/** A series' samples are shared, not copied. */
-function inKeyOrder(record: Numbered<Evidence>, text: string): Numbered<Evidence> {
-  const { content } = record;
-  if (content.type !== "series") return JSON.parse(text);
-  const outline = JSON.parse(canonicalJson({ ...record, content: { ...content, points: [] } }));
-  outline.content.points = content.points;
-  return outline;
+/**
+ * A record's canonical text, and the record as that reads, but that a series' samples are shared. Reading the text at
+ * once also joins its many pieces, which take five times the room.
+ */
+function write(given: Numbered<Evidence>): { text: string; record: Numbered<Evidence> } {
+  const { content } = given;
+  const text = canonicalRecord(given);
+  if (content.type !== "series") return { text, record: JSON.parse(text) };
+  const record = JSON.parse(canonicalJson({ ...given, content: { ...content, points: [] } }));
+  record.content.points = content.points;
+  return { text, record };
 }
 
 /**
@@ -94,10 +98,11 @@ export async function freeze(
   base?: FrozenContext,
 ): Promise<FrozenContext> {
   let last = parts.lastNumber ?? base?.records.length ?? kept.length;
-  const numbered = await mapInTurns(given.entries(), ([index, one]) => ({ ...one, ref: kept[index] ?? `E${++last}` }));
-  const texts = await mapInTurns(numbered, canonicalRecord);
-  const own = await mapInTurns(numbered.entries(), ([index, record]) => inKeyOrder(record, texts[index] ?? ""));
-  const records = [...(base?.records ?? []), ...own];
+  const written = await mapInTurns(given.entries(), ([index, one]) =>
+    write({ ...one, ref: kept[index] ?? `E${++last}` }),
+  );
+  const texts = written.map(({ text }) => text);
+  const records = [...(base?.records ?? []), ...written.map(({ record }) => record)];
   await giveWay();
   const fields = JSON.parse(canonicalJson({ ...parts, format, records: [], lastNumber: parts.lastNumber && last }));
   const all = base ? [...recordTextsOf(base), ...texts] : texts;

@@ -1,4 +1,4 @@
-import { median, quantile } from "simple-statistics";
+import { max, median, min, quantile } from "simple-statistics";
 import type { Window } from "../../../evidence/record.ts";
 
 export type Points = [at: number, value: number][];
@@ -92,8 +92,15 @@ function recurs(points: Points, [first, last]: Run, levels: Levels): boolean {
   return lengths.length >= 2 && 2 * Math.max(...lengths) >= last - first + 1;
 }
 
+/** Most series are calm, and this is far quicker than a search. */
+function mayRise(points: Points, scale: Scale): boolean {
+  const values = points.map((point) => point[1]);
+  return values.length > 0 && reaches({ before: min(values), during: max(values) }, scale);
+}
+
 /** The clearest rise, if it lasted, is large on its scale, and stands out from the series' own noise. */
 export function riseIn(allPoints: Points, scale: Scale): Rise | undefined {
+  if (!mayRise(allPoints, scale)) return undefined;
   const stride = Math.ceil(allPoints.length / mostSamples);
   const points = allPoints.filter((_, index) => (allPoints.length - 1 - index) % stride === 0);
   const run = highestRun(onLogScale(points, scale));
@@ -116,6 +123,7 @@ export function riseIn(allPoints: Points, scale: Scale): Rise | undefined {
 
 /** A step too near either end of a series for `riseIn`. Every sample since must stand out from every one before. */
 export function stepAtEdge(points: Points, scale: Scale): Rise | undefined {
+  if (!mayRise(points, scale)) return undefined;
   const values = points.map(([, value]) => value);
   const to = points.at(-1)?.[0] ?? 0;
   for (const [first, [from]] of points.slice(0, -1).entries()) {
@@ -129,6 +137,7 @@ export function stepAtEdge(points: Points, scale: Scale): Rise | undefined {
 
 /** The latest of the stretches in which a series was most often at or above a level, whatever it was before. */
 export function stretchAbove(points: Points, level: number): Rise | undefined {
+  if (!points.some((point) => point[1] >= level)) return undefined;
   let [best, bestScore, first, score]: [Run | undefined, number, number, number] = [undefined, 1, 0, 0];
   for (const [index, [, value]] of points.entries()) {
     if (score <= 0) [first, score] = [index, 0];
