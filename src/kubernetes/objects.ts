@@ -276,14 +276,19 @@ export function fieldsBefore(end: string, object: object): Record<string, unknow
   return fields;
 }
 
+/** Apart, since a function that holds a closure allocates on every call, and most calls are for a plain value. */
+function itemsWithoutNulls(all: unknown[], depth: number): unknown[] {
+  const items = (all.includes(null) ? all.filter((item) => item !== null) : all).map((item) =>
+    withoutNulls(item, depth),
+  );
+  return items.length === all.length && items.every((item, index) => item === all[index]) ? all : items;
+}
+
 /** The API writes null for "not set". Gives the value itself where it holds none. */
 function withoutNulls(value: unknown, depth: number): unknown {
   if (typeof value !== "object" || value === null) return value;
   if (depth > deepestNesting) return undefined;
-  if (Array.isArray(value)) {
-    const items = value.filter((item) => item !== null).map((item) => withoutNulls(item, depth + 1));
-    return items.length === value.length && items.every((item, index) => item === value[index]) ? value : items;
-  }
+  if (Array.isArray(value)) return itemsWithoutNulls(value, depth + 1);
   const fields = value as Record<string, unknown>;
   let kept: Record<string, unknown> | undefined;
   for (const key in fields) {

@@ -68,10 +68,17 @@ function programOf(image: unknown): string | undefined {
   return typeof image === "string" ? image.split("/").at(-1)?.split(/[:@]/)[0] : undefined;
 }
 
+function redactString(value: string, hashKey: string): string {
+  return unlessClean(value, () => shorten(redactor(hashKey)(value), longestString));
+}
+
+/** Most fields are plain, and a closure here would be allocated for each. */
 function redactField(key: string, value: unknown, hashKey: string): unknown {
-  if (typeof value === "string")
-    return plainText.test(value) ? value : unlessClean(value, () => shorten(redactor(hashKey)(value), longestString));
-  if (typeof value !== "object" || value === null) return value;
+  if (typeof value === "string") return plainText.test(value) ? value : redactString(value, hashKey);
+  return typeof value === "object" && value !== null ? redactWithin(key, value, hashKey) : value;
+}
+
+function redactWithin(key: string, value: object, hashKey: string): unknown {
   if (Array.isArray(value)) {
     const items = value.map((item) => redactField(key, item, hashKey));
     return items.every((item, index) => item === value[index]) ? value : items;
