@@ -1,10 +1,13 @@
+import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { hasContent } from "../../src/evidence/record.ts";
+import { canonicalJson, canonicalRecord, hasContent, seal } from "../../src/evidence/record.ts";
 import { analyse } from "../../src/rca/analyse.ts";
 import { catalogue } from "../../src/rca/causes/catalogue.ts";
 import { contextFor } from "../../src/rca/collect/investigate.ts";
+import { extend } from "../../src/rca/context.ts";
+import { parseContext, serialiseContext } from "../../src/rca/context-file.ts";
 import { openRecording } from "../../src/sources/recording/open.ts";
-import { ago, deployment, logOf, looping, node, object, recorded, service } from "../rca/cluster.ts";
+import { ago, deployment, logOf, looping, node, object, pod, recorded, service } from "../rca/cluster.ts";
 import { hour, signal } from "../sources/reading.ts";
 import {
   latency,
@@ -20,6 +23,7 @@ import {
   told,
   withCalm,
 } from "./shop.ts";
+import { serve, telemetryOf } from "./stand-in.ts";
 
 const containers = names.flatMap((name) => {
   const labels = { namespace: "shop", pod: `${name}-0`, container: "app", id: `/kubepods/pod${podUid(name)}/a` };
@@ -28,16 +32,18 @@ const containers = names.flatMap((name) => {
   );
 });
 
+const whose = ({ records }, metric: string) =>
+  records
+    .filter(hasContent("series"))
+    .flatMap(({ content: { name, labels } }) => (name.includes(metric) ? (labels.pod ?? labels.node) : []))
+    .sort();
+
 async function read(question: object, changed = [], logs = {}) {
   const source = await openRecording(recordShop([...withCalm(changed), ...containers], { logs }), "key");
   const context = await contextFor(source, { sinceMs: hour, ...question }, { signal });
-  const whose = (metric: string) =>
-    context.records
-      .filter(hasContent("series"))
-      .flatMap(({ content: { name, labels } }) => (name.includes(metric) ? (labels.pod ?? labels.node) : []))
-      .sort();
+  const [cpu, nodes, memory] = ["container_cpu", "node:cpu", "container_memory"].map((one) => whose(context, one));
   const alerts = context.records.filter(hasContent("alert")).map(({ content }) => content.name);
-  return { cpu: whose("container_cpu"), nodes: whose("node:cpu"), memory: whose("container_memory"), alerts };
+  return { cpu, nodes, memory, alerts };
 }
 
 const shiftSeconds = (Date.parse(ago(0)) - now) / 1000;
@@ -77,23 +83,76 @@ test("an alert that names nothing in the cluster is kept only for one who asks w
   expect((await read({ everyAlert: true }, firing)).alerts).toEqual(["QueueLong"]);
 });
 
-test("every Node of a large cluster is read for comparison, and a slow service's caller in another namespace", async () => {
+test("a slowdown has the CPU of its namespace, its callers' and their Nodes read, and every Node's retransmits", async () => {
   const hosts = Array.from({ length: 120 }, (_, index) => `node-${index}`);
-  const batch = deployment("batch", { namespace: "jobs" });
-  const result = [
-    ...latency("api", step(0.02, 0.9)),
-    ...hosts.map((host) => ofNode("tcp_retransmits:rate", host, level(1))),
-    series("container_cpu_usage_seconds_total", { namespace: "jobs", pod: batch.pod.metadata.name }, level(1)),
+  const placed = (name: string, namespace: string, nodeName: string) =>
+    deployment(name, { namespace, spec: { nodeName } });
+  const workloads = [
+    placed("api", "shop", "node-1"),
+    placed("batch", "jobs", "node-2"),
+    placed("blog", "calm", "node-3"),
   ];
-  const files = metricsFile(result);
-  const { records } = await contextOf({
-    objects: [...hosts.map((host) => node(host)), deployment("api"), batch],
-    files,
+  const call = { namespace: "jobs", client: "batch", server: "api", server_namespace: "shop" };
+  const files = metricsFile([
+    ...latency("api", step(0.02, 0.9)),
+    series("call:requests:rate", call, level(10)),
+    ...hosts.flatMap((host) => ["tcp_retransmits:rate", "cpu:ratio"].map((name) => ofNode(name, host, level(0.1)))),
+    ...workloads.map(({ pod: { metadata } }) =>
+      series("container_cpu_usage_seconds_total", { namespace: metadata.namespace, pod: metadata.name }, level(1)),
+    ),
+  ]);
+  const context = await contextOf({ objects: [...hosts.map((host) => node(host)), ...workloads], files });
+  expect(whose(context, "container_cpu")).toEqual(["api-rev1-0", "batch-rev1-0"]);
+  expect(whose(context, "node:cpu")).toEqual(["node-1", "node-2"]);
+  expect(whose(context, "node:tcp")).toEqual(hosts.sort());
+});
+
+test("in a cluster too large to take whole, a namespace that only a suspect leads to is screened too", async () => {
+  const ownerReferences = [
+    { apiVersion: "example.com/v1", kind: "Queue", name: "mail", uid: "queue", controller: true },
+  ];
+  const worker = pod("mail-0", { metadata: { ownerReferences }, state: looping(1, "Error") });
+  const objects = [worker, deployment("big", { replicas: 2100, namespace: "other" })];
+  const { records } = await contextOf({ objects, files: metricsFile(latency("mail", step(0.02, 0.9))) });
+  expect(records.filter(hasContent("series")).map(({ content }) => content.labels.service)).toContain("mail");
+});
+
+test("queries about Nodes with long addresses are split to fit a server's limit, and leave none out", async () => {
+  const nodes = Array.from({ length: 50 }, (_, index) => {
+    const one = node(`n${index}`);
+    const address = `n${index}.${"a-long-zone.".repeat(12)}internal`;
+    return { ...one, status: { addresses: [{ type: "InternalDNS", address }] } };
   });
-  const read = records
-    .filter(hasContent("series"))
-    .flatMap(({ content: { labels } }) => labels.node ?? labels.pod ?? []);
-  expect(read.sort()).toEqual([batch.pod.metadata.name, ...hosts].sort());
+  const queries = [];
+  const { url } = await serve(async (request, response) => {
+    const query = new URLSearchParams(await text(request)).get("query");
+    queries.push(query);
+    const asked = nodes.map(({ metadata }) => metadata.name).filter((name) => query.includes(`${name}|`));
+    const result = asked.map((name) => series("", { node: name }, level(1)));
+    response.end(JSON.stringify({ data: { resultType: "matrix", result } }));
+  });
+  const [collector] = telemetryOf({ prometheus: { url } }).collectors;
+  const { records } = await collector.peers(nodes, { from: now - hour, to: now }, signal);
+  expect(records.map(({ uid }) => uid)).toEqual(nodes.map(({ metadata }) => metadata.uid));
+  expect(queries.map(({ length }) => length <= 16_000)).toEqual([true, true]);
+});
+
+test("a series is written as any other record is, whatever its labels hold", async () => {
+  const labels = { 10: '"points":[]', 9: "$&", points: "[]", '"points': "é" };
+  const content = {
+    type: "series",
+    name: '"points":[]',
+    labels,
+    points: [
+      [1, 1e-7],
+      [2, 0.1],
+    ],
+  };
+  const record = seal({ source: "prometheus", cluster: "test", from: 1, to: 2, content });
+  expect(canonicalRecord(record)).toBe(canonicalJson(record));
+  const context = await contextOf({ objects: [deployment("api")], files: metricsFile(latency("api", level(1))) });
+  const grown = await extend(context, { records: [record], coverage: [] }, context.rules);
+  expect(JSON.stringify(parseContext(serialiseContext(grown)).records)).toBe(JSON.stringify(grown.records));
 });
 
 test.each([

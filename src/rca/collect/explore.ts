@@ -34,15 +34,17 @@ async function takeWarned(slice: Slice, view: View, places: (string | undefined)
   );
 }
 
-/**
- * Examines every object of these namespaces. All workloads are taken whole or, where their pods are too many, those with
- * a sign. Gives the top-level workloads and Services, taken or not, and the count of all top-level objects.
- */
-export async function exploreNamespaces(
-  slice: Slice,
-  view: View,
-  namespaces: string[] | undefined,
-): Promise<{ tops: State[]; count: number }> {
+export interface Explored {
+  /** The top-level workloads and Services, taken or not. */
+  tops: State[];
+  /** Of all top-level objects. */
+  count: number;
+  /** Where their pods are too many, no workload is taken yet. This takes those with a sign. */
+  survey?(): Promise<void>;
+}
+
+/** Examines every object of these namespaces, and takes all workloads whole. */
+export async function exploreNamespaces(slice: Slice, view: View, namespaces: string[] | undefined): Promise<Explored> {
   const places = namespaces ?? [undefined];
   const own = (namespaces ?? []).map((name) => handle.name("Namespace", undefined, name));
   const [all, others, warned] = await Promise.all([
@@ -53,10 +55,8 @@ export async function exploreNamespaces(
   keep(slice, others.states);
   const workloads = latestStates(workloadsOnly(all.states));
   const count = workloads.length + others.states.filter((state) => objectOf(state).metadata.namespace).length;
-  if (podsWantedBy(workloads) > mostPodsTakenWhole) {
-    await survey(slice, view, places, all.states, warned);
-    return { tops: all.states, count };
-  }
+  if (podsWantedBy(workloads) > mostPodsTakenWhole)
+    return { tops: all.states, count, survey: () => survey(slice, view, places, all.states, warned) };
   keep(slice, all.states);
   const failing = [...(await troubledTops(slice, places)), ...warned];
   // A pod whose owner was not read stands at the top, with no handle that says so.

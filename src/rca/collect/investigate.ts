@@ -103,9 +103,9 @@ export async function investigate(source: Source, question: Question, progress: 
   if (found && kindOfSubject(found.target) === "Namespace") namespaces = [found.target.name];
   const target = found && kindOfSubject(found.target) === "Namespace" ? undefined : found?.target;
 
-  const { tops, count } =
+  const { count, ...explored } =
     found && target ? { tops: found.tops, count: 0 } : await exploreNamespaces(slice, view, namespaces);
-  const asked = { ...question, namespaces, target, tops, window };
+  const asked = { ...question, ...explored, namespaces, target, window };
   const { collected, note, neighbours, needless } = await readAround(slice, view, asked, progress);
   await giveWay();
   signal.throwIfAborted();

@@ -1,5 +1,5 @@
 import { type Collected, mergeCollected } from "../../evidence/coverage.ts";
-import type { State, Window } from "../../evidence/record.ts";
+import type { Window } from "../../evidence/record.ts";
 import { withFingerprintsOf } from "../../evidence/redact/repeats.ts";
 import type { SourceName } from "../../evidence/sources.ts";
 import { mapInTurns } from "../../evidence/turns.ts";
@@ -11,19 +11,18 @@ import type { View } from "../../graph/source.ts";
 import { takeServices } from "../../graph/take.ts";
 import type { KubeObject, Pod } from "../../kubernetes/objects.ts";
 import type { Subject } from "../subject.ts";
-import { exploreCalls, takeTarget } from "./explore.ts";
+import { type Explored, exploreCalls, takeTarget } from "./explore.ts";
 import { loadReader, slowByLogs } from "./load.ts";
 import { followComplaints, podsWorthReading, takeOtherClients, withArchivedLogs } from "./logs.ts";
 import { type Progress, readingOf } from "./reading.ts";
 import { seedsFor } from "./seeds.ts";
 import { namespacesIn, recordAbsences, takeSurroundings } from "./surroundings.ts";
 import { mostStates } from "./survey.ts";
-import { readTraffic, surveyTraffic } from "./traffic.ts";
+import { readTraffic, screenTraffic, surveyTraffic } from "./traffic.ts";
 
-interface Asked {
+interface Asked extends Omit<Explored, "count"> {
+  /** With one, `tops` are its own. */
   target?: Subject;
-  /** The target's. Without one, all the workloads and Services of the scope, which has been explored. */
-  tops: State[];
   namespaces?: string[];
   allowed?: string[];
   window: Window;
@@ -43,18 +42,22 @@ interface Read {
 
 /** Reads in rounds, each of which widens the slice for the next: traffic, then logs, then what those complain of. */
 export async function readAround(slice: Slice, view: View, asked: Asked, progress: Progress): Promise<Read> {
-  const { target, tops, namespaces, allowed, window, search } = asked;
+  const { target, tops, survey, namespaces, allowed, window, search } = asked;
   const { signal, onProgress } = progress;
   const namespace = target?.namespace;
+  const reading = readingOf(view, window, allowed, signal);
+  const [screening] = await Promise.all([
+    survey && screenTraffic(reading, namespaces ?? namespacesIn(tops), tops),
+    survey?.(),
+  ]);
   const explored = target ? [] : [...slice.states.values()];
   const places = target ? [namespace ?? []].flat() : (namespaces ?? namespacesIn([...explored, ...tops]));
-  const reading = readingOf(view, window, allowed, signal);
   const { collect } = reading;
   const [read, ownUids] = [new Set<string>(), new Set<string>()];
   const readLoad = loadReader(reading, slice, ({ metadata }) => asked.everySeries || ownUids.has(metadata.uid));
 
   const neighbours: KubeObject[] = [];
-  const isTakenWhole = !target && !slice.podsEach;
+  const isTakenWhole = !target && !survey;
 
   /** A log can quote any secret of its namespace, whether or not the question led to what holds it. */
   async function findNeighbours(among: string[]): Promise<void> {
@@ -89,8 +92,8 @@ export async function readAround(slice: Slice, view: View, asked: Asked, progres
   }
 
   const [traffic, alerts, early, own] = await Promise.all([
-    slice.podsEach
-      ? surveyTraffic(reading, places, tops, explored)
+    screening
+      ? surveyTraffic(reading, places, screening, explored)
       : readTraffic(reading, places, target ? tops : explored),
     collect((one) => one.alerts?.(places, window, signal)),
     // Elsewhere the traffic decides which pods are read.

@@ -73,21 +73,39 @@ async function newestOf(records: Evidence[]): Promise<Evidence[]> {
   return [...new Map(keyed).values()];
 }
 
+/** Every service of some namespaces, in long steps. */
+export interface Screening {
+  places: string[];
+  /** Of all the scope's services. */
+  names: string[];
+  collected: Collected;
+}
+
+function inLongSteps({ collect, window, signal }: Reading, places: string[], names: string[]): Promise<Collected> {
+  const steps = Math.max(fewestScreeningSteps, Math.ceil((window.to - window.from) / longestScreeningStepMs));
+  return collect((one) => (places[0] ? one.traffic?.(places, window, signal, { names, steps }) : undefined));
+}
+
+export async function screenTraffic(reading: Reading, places: string[], all: State[]): Promise<Screening> {
+  const names = (await servicesOf(all)).map(({ name }) => name);
+  return { places, names, collected: await inLongSteps(reading, places, names) };
+}
+
 /**
- * For a scope too large to take whole. Every service is screened in long steps, and the namespaces in which any moved
- * are read again in full. Traces are of the services that slowed or fail, and of the suspects that no series measures.
+ * For a scope too large to take whole. The namespaces in which any service moved are read again in full. Traces are of
+ * the services that slowed or fail, and of the suspects that no series measures.
  */
 export async function surveyTraffic(
   reading: Reading,
   places: string[],
-  all: State[],
+  screening: Screening,
   suspects: State[],
 ): Promise<Collected> {
   const { collect, window, signal } = reading;
+  const { names } = screening;
   const taken = await servicesOf(suspects);
-  const names = (await servicesOf(all)).map(({ name }) => name);
-  const steps = Math.max(fewestScreeningSteps, Math.ceil((window.to - window.from) / longestScreeningStepMs));
-  const screened = await collect((one) => one.traffic?.(places, window, signal, { names, steps }));
+  const unscreened = places.filter((one) => !screening.places.includes(one));
+  const screened = mergeCollected([screening.collected, await inLongSteps(reading, unscreened, names)]);
   await giveWay();
   const services = servicesIn(screened.records);
   const flagged = new Set(await anomalyFirst(services));

@@ -36,10 +36,11 @@ function requestQueries(requests: Requests, shared: Record<string, string>): Rec
     }),
   );
   return {
+    // First, since it takes the server longest.
+    "latency:seconds": firstOf(quantiles),
     "requests:rate": all,
     // A counter of failures does not exist until the first one.
     "errors:ratio": `(${sum(firstOf(failed.map((counter) => rates(...counter))))} or 0 * ${all}) / ${all}`,
-    "latency:seconds": firstOf(quantiles),
   };
 }
 
