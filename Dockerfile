@@ -11,6 +11,8 @@ RUN chmod +x /app/dist/cli.js \
     && ln -s /app/dist/cli.js /usr/local/bin/ongrid \
     && install -d -o node -g node /var/lib/ongrid
 ENV NODE_ENV=production HOST=0.0.0.0 ONGRID_DATA_DIR=/var/lib/ongrid
+# Left to itself, glibc raises this threshold and then keeps about 50 MB that large answers have freed.
+ENV MALLOC_MMAP_THRESHOLD_=131072
 # Mount ongrid.yaml here, with the files that it names.
 WORKDIR /etc/ongrid
 # The image's `node` user, by number so that Kubernetes can tell that it is not root.

@@ -50,6 +50,7 @@ export async function startBot(
     ONGRID_CHANNELS: channels.join(),
     PORT: "0",
     NODE_OPTIONS: process.env.NODE_OPTIONS,
+    MALLOC_MMAP_THRESHOLD_: process.env.MALLOC_MMAP_THRESHOLD_,
     ...settings,
   };
   const child = spawn(

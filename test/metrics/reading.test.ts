@@ -83,6 +83,16 @@ test("an alert that names nothing in the cluster is kept only for one who asks w
   expect((await read({ everyAlert: true }, firing)).alerts).toEqual(["QueueLong"]);
 });
 
+test("one who asks what is firing in a large cluster waits for no workload, and it is not called healthy", async () => {
+  const labels = { alertname: "Restarts", alertstate: "firing", namespace: "shop", pod: "api-rev1-0" };
+  const objects = [deployment("api", { state: looping(1, "Error") }), deployment("big", { replicas: 2100 })];
+  const ask = (firing) => contextOf({ objects, files: metricsFile(firing) }, { everyAlert: true });
+  const { records } = await ask([series("ALERTS", labels, level(1))]);
+  expect(records.filter(hasContent("alert")).map(({ content }) => content.name)).toEqual(["Restarts"]);
+  expect(records.filter(({ content }) => content.object?.kind === "Pod")).toEqual([]);
+  expect(analyse(await ask([]), catalogue).verdict).toBe("inconclusive");
+});
+
 test("a slowdown has the CPU of its namespace, its callers' and their Nodes read, and every Node's retransmits", async () => {
   const hosts = Array.from({ length: 120 }, (_, index) => `node-${index}`);
   const placed = (name: string, namespace: string, nodeName: string) =>
@@ -109,10 +119,10 @@ test("a slowdown has the CPU of its namespace, its callers' and their Nodes read
 
 test("in a cluster too large to take whole, a namespace that only a suspect leads to is screened too", async () => {
   const ownerReferences = [
-    { apiVersion: "example.com/v1", kind: "Queue", name: "mail", uid: "queue", controller: true },
+    { apiVersion: "apps/v1", kind: "ReplicaSet", name: "mail", uid: "unread", controller: true },
   ];
   const worker = pod("mail-0", { metadata: { ownerReferences }, state: looping(1, "Error") });
-  const objects = [worker, deployment("big", { replicas: 2100, namespace: "other" })];
+  const objects = [object("Namespace", "shop"), worker, deployment("big", { replicas: 2100, namespace: "other" })];
   const { records } = await contextOf({ objects, files: metricsFile(latency("mail", step(0.02, 0.9))) });
   expect(records.filter(hasContent("series")).map(({ content }) => content.labels.service)).toContain("mail");
 });

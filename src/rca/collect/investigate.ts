@@ -4,7 +4,7 @@ import type { Window } from "../../evidence/record.ts";
 import { quotationGuard } from "../../evidence/redact/quotations.ts";
 import { type SourceName, sources } from "../../evidence/sources.ts";
 import { giveWay, mapInTurns } from "../../evidence/turns.ts";
-import { finder, holdsAt, objectOf } from "../../graph/gather.ts";
+import { finder, holdsAt, limitHit, objectOf } from "../../graph/gather.ts";
 import type { Slice } from "../../graph/slice.ts";
 import type { Source, View } from "../../graph/source.ts";
 import { isKind } from "../../kubernetes/objects.ts";
@@ -14,7 +14,7 @@ import { rulesVersion } from "../rules-version.ts";
 import { kindOfSubject, type Subject, targetText } from "../subject.ts";
 import { type FiringAlert, recordFiring, withoutOtherAlerts, withoutOtherNamespaces } from "./alerts.ts";
 import { assemble, isAllowed } from "./assemble.ts";
-import { exploreNamespaces } from "./explore.ts";
+import { type Explored, exploreNamespaces } from "./explore.ts";
 import type { Progress } from "./reading.ts";
 import { readAround } from "./rounds.ts";
 import { resolveTarget } from "./target.ts";
@@ -35,6 +35,7 @@ export interface Question {
   search?: string;
   /** For one who will look at them: the series and the alerts that no verdict needs are kept too. */
   everySeries?: boolean;
+  /** In a scope too large to take whole, no workload is then read. */
   everyAlert?: boolean;
 }
 
@@ -103,8 +104,10 @@ export async function investigate(source: Source, question: Question, progress: 
   if (found && kindOfSubject(found.target) === "Namespace") namespaces = [found.target.name];
   const target = found && kindOfSubject(found.target) === "Namespace" ? undefined : found?.target;
 
-  const { count, ...explored } =
+  const { count, ...explored }: Explored =
     found && target ? { tops: found.tops, count: 0 } : await exploreNamespaces(slice, view, namespaces);
+  if (question.everyAlert && explored.survey)
+    explored.survey = async () => void coverage.push(limitHit("workloads", "only alerts were asked about"));
   const asked = { ...question, ...explored, namespaces, target, window };
   const { collected, note, neighbours, needless } = await readAround(slice, view, asked, progress);
   await giveWay();
