@@ -23,6 +23,7 @@ export const serviceSeriesNames = [
 ] as const;
 
 export const nodeSeriesNames = ["node:cpu:ratio", "node:memory:ratio", "node:tcp_retransmits:rate"] as const;
+export type NodeSeriesName = (typeof nodeSeriesNames)[number];
 
 const labelName = z.string().regex(/^[A-Za-z_]\w*$/, "is not a label's name");
 

@@ -43,11 +43,18 @@ export function canonicalJson(value: object): string {
   return stringify(value) ?? "";
 }
 
-/** A record's, or its fields'. A series' samples are most of a context and have no keys to sort, so they go the quick way. */
-export function canonicalRecord<Fields extends Pick<Evidence, "content">>(record: Fields): string {
+type WithContent = Pick<Evidence, "content">;
+
+/** Its canonical JSON, but for a series' samples. They are most of a context, and have no keys to sort. */
+export function outlineOf<Fields extends WithContent>(record: Fields): string {
   const { content } = record;
-  if (content.type !== "series") return canonicalJson(record);
-  const outline = canonicalJson({ ...record, content: { ...content, points: [] } });
+  return canonicalJson(content.type === "series" ? { ...record, content: { ...content, points: [] } } : record);
+}
+
+/** As `canonicalJson`, and quicker for a series. */
+export function canonicalRecord<Fields extends WithContent>(record: Fields, outline = outlineOf(record)): string {
+  const { content } = record;
+  if (content.type !== "series") return outline;
   return outline.replace('"points":[]', () => `"points":${JSON.stringify(content.points)}`);
 }
 

@@ -1,3 +1,4 @@
+import type { NodeSeriesName } from "../config/telemetry.ts";
 import type { Collected, Coverage } from "../evidence/coverage.ts";
 import type { ServiceName } from "../evidence/kinds/spans.ts";
 import type { LogOwner } from "../evidence/logs.ts";
@@ -27,8 +28,8 @@ export interface Collector {
   pods?(pods: Pod[], window: Window, signal: AbortSignal, search?: string): Promise<Collected>;
   /** What may explain a slowdown: the other series of these pods, and the `node:*` series. */
   load?(pods: Pod[], nodes: Node[], window: Window, signal: AbortSignal): Promise<Collected>;
-  /** What the Nodes of a slowdown are compared with: the retransmits of these. */
-  peers?(nodes: Node[], window: Window, signal: AbortSignal): Promise<Collected>;
+  /** One of those series alone. */
+  nodeSeries?(name: NodeSeriesName, nodes: Node[], window: Window, signal: AbortSignal): Promise<Collected>;
   /** A log store's copy of one container's log, for when its node gave only part of it or none. */
   archivedLog?(owner: LogOwner, window: Window, signal: AbortSignal, search?: string): Promise<Collected>;
   /** Kernel lines and unit states. */

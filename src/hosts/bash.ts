@@ -22,9 +22,9 @@ export async function runCommand(host: Host, command: string): Promise<ReadResul
   if (!decision.allowed) return failed(`Refused: ${decision.reason}`);
   const { source, filters } = decision;
   const own: Filtered = async (result) =>
-    source.filters?.length ? filtered(result, { command, logDirectories, of: "source" }) : result;
+    source.filters?.length ? filtered(host, result, { command, logDirectories, of: "source" }) : result;
   const output = source.files ? await readFiles(host, source, source.files, own) : await runProgram(host, source, own);
-  const piped = filters.length > 0 ? await filtered(output, { command, logDirectories, of: "pipes" }) : output;
+  const piped = filters.length > 0 ? await filtered(host, output, { command, logDirectories, of: "pipes" }) : output;
   const result = await bounded(piped, source.keep);
   return source.caveat ? { ...result, notes: [...result.notes, source.caveat] } : result;
 }
@@ -66,10 +66,10 @@ async function readFiles(host: Host, source: Program, files: Files, own: Filtere
 }
 
 /** Redacts first, since a filter such as cut can part a secret from the name that gives it away. */
-async function filtered(result: ReadResult, filtering: Omit<Filtering, "text">): Promise<ReadResult> {
+async function filtered({ signal }: Host, result: ReadResult, filtering: Omit<Filtering, "text">): Promise<ReadResult> {
   if (result.status === "failed") return result;
   const message: Filtering = { ...filtering, text: await redactInTurns(result.text) };
-  const text = await onThread({ message: () => message, withinMs: FILTER_MS });
+  const text = await onThread({ message: () => message, withinMs: FILTER_MS, signal });
   if (text === undefined) return failed("The filters took too long. Use a simpler pattern, or grep -F.");
   return reword(result, () => text);
 }

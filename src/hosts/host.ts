@@ -33,6 +33,8 @@ export interface CommandOutcome extends Execution {
 
 export interface Host {
   readonly config: HostConfig;
+  /** Its caller's Cancel. */
+  readonly signal?: AbortSignal;
   /** Runs `argv` unchecked: for code that builds it, never for a model's text. Rejects if the host is out of reach. */
   run(argv: readonly string[], limits?: RunLimits): Promise<CommandOutcome>;
 }
@@ -65,6 +67,7 @@ export function openHost(config: HostConfig, transport: Transport): (signal?: Ab
 
   return (signal) => ({
     config,
+    signal,
     async run(argv, limits = {}) {
       if (!isRootRead(argv)) return execute(argv, limits, signal);
       if (config.sudo) {

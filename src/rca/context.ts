@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Collected, Coverage } from "../evidence/coverage.ts";
 import { groupBy } from "../evidence/group-by.ts";
-import { canonicalJson, canonicalRecord, type Evidence, type Window } from "../evidence/record.ts";
+import { canonicalJson, canonicalRecord, type Evidence, outlineOf, type Window } from "../evidence/record.ts";
 import { giveWay, mapInTurns } from "../evidence/turns.ts";
 import type { Declarations } from "../kubernetes/declarations.ts";
 import type { Subject } from "./subject.ts";
@@ -62,7 +62,7 @@ export function withRecordTexts(context: FrozenContext, texts: string[]): Frozen
 }
 
 export function recordTextsOf(context: FrozenContext): string[] {
-  return recordTexts.get(context) ?? context.records.map(canonicalRecord);
+  return recordTexts.get(context) ?? context.records.map((record) => canonicalRecord(record));
 }
 
 /** Of the canonical JSON of all but the hash itself, which need not be put together for that. */
@@ -81,11 +81,10 @@ export async function hashOf(fields: object, records: string[]): Promise<string>
  */
 function write(given: Numbered<Evidence>): { text: string; record: Numbered<Evidence> } {
   const { content } = given;
-  const text = canonicalRecord(given);
-  if (content.type !== "series") return { text, record: JSON.parse(text) };
-  const record = JSON.parse(canonicalJson({ ...given, content: { ...content, points: [] } }));
-  record.content.points = content.points;
-  return { text, record };
+  const outline = outlineOf(given);
+  const record = JSON.parse(outline);
+  if (content.type === "series") record.content.points = content.points;
+  return { text: canonicalRecord(given, outline), record };
 }
 
 /**

@@ -125,6 +125,16 @@ describe.each(["remote", "local"])("on a %s host", (name) => {
     expect((await Promise.all(others)).map(({ text }) => text)).toEqual(["1", "3"]);
   });
 
+  test("Cancel ends a filter, and those that wait for their turn", async () => {
+    const cancel = new AbortController();
+    const command = `head -1 '${logs}/old/big one' | grep -E '(.*.*)*.*.*x'`;
+    const endless = [1, 2, 3].map(() => runCommand(host(cancel.signal), command));
+    await Promise.race(endless);
+    cancel.abort();
+    const ended = await Promise.allSettled(endless);
+    expect(ended.map(({ status }) => status).sort()).toEqual(["fulfilled", "rejected", "rejected"]);
+  });
+
   test("a count over output that was cut is not passed off as whole", async () => {
     expect(await bash("cat 'LOGS/old/big one' | wc -l")).toMatchObject({ status: "truncated" });
   });

@@ -80,8 +80,8 @@ test("three services seed the slice, the origin first, and only those below the 
 test("with too few samples the search starts from the alerting service, and says so", async () => {
   expect(await seedsFor(await recordsOf(withCalm(), now - 120_000), web)).toEqual({
     seeds: [],
-    slowIn: [],
+    isSlow: false,
     note: expect.stringMatching(/^Too few samples.* from web\.$/),
   });
-  expect(await seedsFor(await recordsOf(withCalm()), web)).toEqual({ seeds: [], slowIn: [] });
+  expect(await seedsFor(await recordsOf(withCalm()), web)).toEqual({ seeds: [], isSlow: false });
 });

@@ -1,6 +1,7 @@
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { canonicalJson, canonicalRecord, hasContent, seal } from "../../src/evidence/record.ts";
+import { withCollectors } from "../../src/graph/source.ts";
 import { analyse } from "../../src/rca/analyse.ts";
 import { catalogue } from "../../src/rca/causes/catalogue.ts";
 import { contextFor } from "../../src/rca/collect/investigate.ts";
@@ -93,19 +94,59 @@ test("one who asks what is firing in a large cluster waits for no workload, and 
   expect(analyse(await ask([]), catalogue).verdict).toBe("inconclusive");
 });
 
-test("a slowdown has the CPU of its namespace, its callers' and their Nodes read, and every Node's retransmits", async () => {
+test("one who asks what is firing is told of a namespace that has no workload", async () => {
+  const asked = [];
+  const prometheus = {
+    async alerts(namespaces) {
+      asked.push(...namespaces);
+      return { records: [], coverage: [] };
+    },
+  };
+  await recorded({ objects: [object("Namespace", "volumes"), deployment("api")] }, (source) =>
+    contextFor(withCollectors(source, [prometheus]), { sinceMs: hour, everyAlert: true }, { signal }),
+  );
+  expect(asked.sort()).toEqual(["shop", "volumes"]);
+});
+
+test.each([{ everyAlert: true }, { alerts: ["Login"] }])(
+  "an alert that quotes a healthy workload's secret is masked in a cluster too large to take whole: %o",
+  async (question) => {
+    const orders = deployment("orders", {
+      container: { env: [{ name: "DB_PASSWORD", value: "correcthorsebattery" }] },
+    });
+    const summary = "login with correcthorsebattery rejected";
+    const firing = [{ name: "Login", labels: { namespace: "shop" }, summary, since: 0 }];
+    const objects = [orders, deployment("big", { replicas: 2100, namespace: "other" })];
+    const { records } = await contextOf({ objects }, { ...question, firing });
+    expect(records.filter(hasContent("alert")).map(({ content }) => content.summary)).toEqual([
+      "login with [redacted] rejected",
+    ]);
+  },
+);
+
+test("two series of one peer do not show which of two Nodes loses packets", async () => {
+  const verdictWith = async (peers: string[]) => {
+    const files = metricsFile([
+      ...["a", "b"].flatMap((name) => latency(name, step(0.02, 0.9), level(0.02))),
+      ofNode("tcp_retransmits:rate", "node-1", step(0.1, 20)),
+      ofNode("cpu:ratio", "node-1", level(0.3)),
+      ...peers.map((peer, index) => ofNode("tcp_retransmits:rate", peer, level(0.1 + index / 100))),
+    ]);
+    const objects = [...new Set(["node-1", ...peers])].map((name) => node(name));
+    const context = await contextOf({ objects: [...objects, deployment("a"), deployment("b")], files });
+    return told(analyse(context, catalogue).findings)[0];
+  };
+  expect(await verdictWith(["node-2", "node-3"])).toBe("confirmed node.packet-loss node-1");
+  expect(await verdictWith(["node-2", "node-2"])).toBe("suspected node.packet-loss node-1");
+});
+
+test("a slowdown has the CPU of every namespace's pods and of their Nodes read, and every Node's retransmits", async () => {
   const hosts = Array.from({ length: 120 }, (_, index) => `node-${index}`);
   const placed = (name: string, namespace: string, nodeName: string) =>
     deployment(name, { namespace, spec: { nodeName } });
-  const workloads = [
-    placed("api", "shop", "node-1"),
-    placed("batch", "jobs", "node-2"),
-    placed("blog", "calm", "node-3"),
-  ];
-  const call = { namespace: "jobs", client: "batch", server: "api", server_namespace: "shop" };
+  const workloads = [placed("api", "shop", "node-1"), placed("batch", "jobs", "node-2")];
   const files = metricsFile([
     ...latency("api", step(0.02, 0.9)),
-    series("call:requests:rate", call, level(10)),
     ...hosts.flatMap((host) => ["tcp_retransmits:rate", "cpu:ratio"].map((name) => ofNode(name, host, level(0.1)))),
     ...workloads.map(({ pod: { metadata } }) =>
       series("container_cpu_usage_seconds_total", { namespace: metadata.namespace, pod: metadata.name }, level(1)),
@@ -142,7 +183,7 @@ test("queries about Nodes with long addresses are split to fit a server's limit,
     response.end(JSON.stringify({ data: { resultType: "matrix", result } }));
   });
   const [collector] = telemetryOf({ prometheus: { url } }).collectors;
-  const { records } = await collector.peers(nodes, { from: now - hour, to: now }, signal);
+  const { records } = await collector.nodeSeries("node:cpu:ratio", nodes, { from: now - hour, to: now }, signal);
   expect(records.map(({ uid }) => uid)).toEqual(nodes.map(({ metadata }) => metadata.uid));
   expect(queries.map(({ length }) => length <= 16_000)).toEqual([true, true]);
 });

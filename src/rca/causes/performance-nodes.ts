@@ -188,7 +188,7 @@ const peersRetransmitLess = check<LossyNode>("other nodes retransmitted far less
   const gauges = scene.all("Node").flatMap((peer) => (peer === node ? [] : gaugesOf(scene, peer, retransmitSeries)));
   const peers = readingsOf(gauges, retransmits).sort((a, b) => added(b) - added(a));
   // Between two nodes alone, the loss could be at either end.
-  if (!peers[0] || peers.length < 2) return unknown;
+  if (!peers[0] || new Set(peers.map(({ record }) => record.uid)).size < 2) return unknown;
   return added(peers[0]) <= added(retransmits) / 3 ? yes(quoteReading(peers[0])) : no;
 });
 

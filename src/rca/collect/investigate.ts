@@ -17,6 +17,7 @@ import { assemble, isAllowed } from "./assemble.ts";
 import { type Explored, exploreNamespaces } from "./explore.ts";
 import type { Progress } from "./reading.ts";
 import { readAround } from "./rounds.ts";
+import { namespacesQuoting, secretHoldersIn } from "./secret-holders.ts";
 import { resolveTarget } from "./target.ts";
 import { unreadKinds } from "./unread-kinds.ts";
 
@@ -114,9 +115,12 @@ export async function investigate(source: Source, question: Question, progress: 
   signal.throwIfAborted();
 
   onProgress?.("Checking causes against the evidence");
-  const all = [...view.coverage, ...unreadKinds(slice, view, target !== undefined), ...coverage, ...collected.coverage];
   const sent = recordFiring(question.firing ?? [], view.cluster, window);
-  const others = [...collected.records, ...sent];
+  const others = withoutOtherAlerts([...collected.records, ...sent], slice, question).filter((record) =>
+    isAllowed(record, allowed),
+  );
+  const holders = [...neighbours, ...(await secretHoldersIn(slice, namespacesQuoting(others)))];
+  const all = [...view.coverage, ...unreadKinds(slice, view, target !== undefined), ...coverage, ...collected.coverage];
   const missing = unconfigured(all).filter((gap) => !needless.includes(gap.source));
   const inScope = [...all, ...missing].filter(({ namespace }) => !namespace || !allowed || allowed.includes(namespace));
   const scope: Scope = {
@@ -128,7 +132,7 @@ export async function investigate(source: Source, question: Question, progress: 
     unresolved: found ? undefined : question.target,
   };
   const { inRecord, learn } = quotationGuard(view.hashKey ?? "");
-  await mapInTurns([...[...slice.states.values()].map(objectOf), ...neighbours], learn);
+  await mapInTurns([...[...slice.states.values()].map(objectOf), ...holders], learn);
   const context = await freeze({
     rules: rulesVersion(),
     declarations: view.declarations,
@@ -137,10 +141,7 @@ export async function investigate(source: Source, question: Question, progress: 
     scope: { ...scope, blindBecause: blindness(slice, view, scope, at !== undefined, count) },
     records: await assemble(
       await mapInTurns(slice.states.values(), inRecord),
-      await mapInTurns(
-        withoutOtherAlerts(others, slice, question).filter((record) => isAllowed(record, allowed)),
-        (record) => inRecord(withoutOtherNamespaces(record, allowed)),
-      ),
+      await mapInTurns(others, (record) => inRecord(withoutOtherNamespaces(record, allowed))),
       window,
       allowed,
     ),

@@ -1,52 +1,56 @@
+import type { NodeSeriesName } from "../../config/telemetry.ts";
 import { type Collected, mergeCollected } from "../../evidence/coverage.ts";
 import { type Evidence, hasContent } from "../../evidence/record.ts";
 import { mapInTurns } from "../../evidence/turns.ts";
 import { latestOf, type Slice } from "../../graph/slice.ts";
-import type { KubeObject, Pod } from "../../kubernetes/objects.ts";
+import type { KubeObject, Node, Pod } from "../../kubernetes/objects.ts";
 import { isLoggedLatency, loggedSlownessIn } from "../facts/traffic/logged-latency.ts";
 import type { Reading } from "./reading.ts";
 
-/** The namespaces in which a log shows slowness. */
-export async function slowByLogs(records: Evidence[]): Promise<string[]> {
+export async function logsShowSlowness(records: Evidence[]): Promise<boolean> {
   const timings = records.filter(hasContent("series")).filter(isLoggedLatency);
-  const slow = await mapInTurns(timings, ({ content }) =>
-    loggedSlownessIn(content) === undefined ? [] : (content.labels.namespace ?? []),
-  );
-  return slow.flat();
+  return (await mapInTurns(timings, ({ content }) => loggedSlownessIn(content))).some((by) => by !== undefined);
 }
 
-/** Takes more pods, and more namespaces with something slow or its caller. Gives the series that are now called for. */
-export type ReadLoad = (pods: Pod[], slowIn: string[]) => Promise<Collected>;
+/** Takes more pods, and whether more is known to be slow. Gives the series that are now called for, and none twice. */
+export type ReadLoad = (pods: Pod[], isSlow: boolean) => Promise<Collected>;
 
 /**
- * Causes read CPU and node series only to explain a slowdown, however slight, and they would be most of a context. So
- * they are read of what is asked about and of the slow namespaces, with their Nodes. The other Nodes are then peers.
+ * Causes read CPU and node series only to explain a slowdown, and they would be most of a context. So until anything is
+ * slow, however slightly, they are read only of what is asked about. Then it is every pod's, the CPU of their Nodes, and
+ * the retransmits of every Node, for comparison.
  */
 export function loadReader(reading: Reading, slice: Slice, isAsked: (object: KubeObject) => boolean): ReadLoad {
   const { collect, window, signal } = reading;
-  const [known, slow, done] = [new Set<Pod>(), new Set<string | undefined>(), new Set<string>()];
-  const isWanted = (one: KubeObject): boolean => isAsked(one) || slow.has(one.metadata.namespace);
+  const [known, done] = [new Set<Pod>(), new Set<string>()];
+  let isAnySlow = false;
 
-  function unread<Subject extends KubeObject>(as: "load" | "peer", subjects: Subject[]): Subject[] {
-    const due = subjects.filter(({ metadata: { uid } }) => !done.has(`load ${uid}`) && !done.has(`${as} ${uid}`));
-    for (const { metadata } of due) done.add(`${as} ${metadata.uid}`);
+  /** A series that was read twice could pass for two. */
+  function unread<Subject extends KubeObject>(series: string, subjects: Subject[]): Subject[] {
+    const due = subjects.filter(({ metadata: { uid } }) => !done.has(`all ${uid}`) && !done.has(`${series} ${uid}`));
+    for (const { metadata } of due) done.add(`${series} ${metadata.uid}`);
     return due;
   }
 
-  return async (more, slowIn) => {
+  function readOne(name: NodeSeriesName, among: Node[]): Promise<Collected> {
+    const nodes = unread(name, isAnySlow ? among : []);
+    return collect((one) => (nodes.length > 0 ? one.nodeSeries?.(name, nodes, window, signal) : undefined));
+  }
+
+  return async (more, isSlow) => {
     for (const pod of more) known.add(pod);
-    for (const namespace of slowIn) slow.add(namespace);
+    isAnySlow ||= isSlow;
     const [allPods, allNodes] = [latestOf(slice.states.values(), "Pod"), latestOf(slice.states.values(), "Node")];
-    const hosts = new Set(allPods.filter(isWanted).map(({ spec }) => spec.nodeName));
-    const pods = unread("load", [...known].filter(isWanted));
-    const nodes = unread(
-      "load",
-      allNodes.filter((node) => isAsked(node) || hosts.has(node.metadata.name)),
-    );
-    const peers = unread("peer", slow.size > 0 ? allNodes : []);
+    const hostsOf = (pods: Pod[]): Node[] => {
+      const names = new Set(pods.map(({ spec }) => spec.nodeName));
+      return allNodes.filter((node) => isAsked(node) || names.has(node.metadata.name));
+    };
+    const pods = unread("all", isAnySlow ? [...known] : [...known].filter(isAsked));
+    const nodes = unread("all", hostsOf(allPods.filter(isAsked)));
     const parts = [
       collect((one) => (pods.length + nodes.length > 0 ? one.load?.(pods, nodes, window, signal) : undefined)),
-      collect((one) => (peers.length > 0 ? one.peers?.(peers, window, signal) : undefined)),
+      readOne("node:cpu:ratio", hostsOf(allPods)),
+      readOne("node:tcp_retransmits:rate", allNodes),
     ];
     return mergeCollected(await Promise.all(parts));
   };

@@ -6,18 +6,19 @@ import { mapInTurns } from "../../evidence/turns.ts";
 import { objectOf } from "../../graph/gather.ts";
 import { takeBlamed, takeLeaves, takeWholeLives } from "../../graph/neighbours.ts";
 import { handle } from "../../graph/relations.ts";
-import { fresh, latestOf, type Slice } from "../../graph/slice.ts";
+import { latestOf, type Slice } from "../../graph/slice.ts";
 import type { View } from "../../graph/source.ts";
 import { takeServices } from "../../graph/take.ts";
 import type { KubeObject, Pod } from "../../kubernetes/objects.ts";
 import type { Subject } from "../subject.ts";
 import { type Explored, exploreCalls, takeTarget } from "./explore.ts";
-import { loadReader, slowByLogs } from "./load.ts";
+import { loadReader, logsShowSlowness } from "./load.ts";
 import { followComplaints, podsWorthReading, takeOtherClients, withArchivedLogs } from "./logs.ts";
 import { type Progress, readingOf } from "./reading.ts";
+import { secretHoldersIn } from "./secret-holders.ts";
 import { seedsFor } from "./seeds.ts";
 import { namespacesIn, recordAbsences, takeSurroundings } from "./surroundings.ts";
-import { mostStates } from "./survey.ts";
+import { withEveryNamespace } from "./survey.ts";
 import { readTraffic, screenTraffic, surveyTraffic } from "./traffic.ts";
 
 interface Asked extends Omit<Explored, "count"> {
@@ -28,6 +29,7 @@ interface Asked extends Omit<Explored, "count"> {
   window: Window;
   search?: string;
   everySeries?: boolean;
+  everyAlert?: boolean;
 }
 
 interface Read {
@@ -53,20 +55,15 @@ export async function readAround(slice: Slice, view: View, asked: Asked, progres
   const explored = target ? [] : [...slice.states.values()];
   const places = target ? [namespace ?? []].flat() : (namespaces ?? namespacesIn([...explored, ...tops]));
   const { collect } = reading;
+  const alerting = asked.everyAlert && !target && !namespaces ? await withEveryNamespace(slice, places) : places;
   const [read, ownUids] = [new Set<string>(), new Set<string>()];
   const readLoad = loadReader(reading, slice, ({ metadata }) => asked.everySeries || ownUids.has(metadata.uid));
 
   const neighbours: KubeObject[] = [];
   const isTakenWhole = !target && !survey;
 
-  /** A log can quote any secret of its namespace, whether or not the question led to what holds it. */
   async function findNeighbours(among: string[]): Promise<void> {
-    const handles = fresh(slice, "hiding", among.map(handle.hiding));
-    const { states } = await slice.find("answeringTo", handles, "objects that hold secrets", mostStates);
-    // A weak password may be the name of a Service.
-    const services = states.map((state) => handle.kind("Service", objectOf(state).metadata.namespace));
-    const named = await slice.find("answeringTo", services, "Services", mostStates);
-    for (const state of [...states, ...named.states]) neighbours.push(objectOf(state));
+    for (const holder of await secretHoldersIn(slice, among)) neighbours.push(holder);
   }
 
   async function withFingerprints(pods: Pod[]): Promise<Pod[]> {
@@ -76,34 +73,34 @@ export async function readAround(slice: Slice, view: View, asked: Asked, progres
     return mapInTurns(pods, withFingerprintsOf([...taken, ...neighbours], view.hashKey));
   }
 
-  async function readNewPods(slowIn: string[], within?: string[]): Promise<Collected> {
+  async function readNewPods(isSlow: boolean, within?: string[]): Promise<Collected> {
     const pods = await withFingerprints(podsWorthReading(slice, read, within));
     const logs = collect((one) => (pods.length > 0 ? one.pods?.(pods, window, signal, search) : undefined)).then(
       (fromNodes) => withArchivedLogs(view, pods, fromNodes, window, signal, { search }),
     );
-    return mergeCollected(await Promise.all([logs, readLoad(pods, slowIn)]));
+    return mergeCollected(await Promise.all([logs, readLoad(pods, isSlow)]));
   }
 
-  async function readWithLeaves(slowIn: string[], within?: string[]): Promise<Collected> {
+  async function readWithLeaves(isSlow: boolean, within?: string[]): Promise<Collected> {
     await takeLeaves(slice);
     await takeBlamed(slice);
     onProgress?.("Reading logs and metrics");
-    return readNewPods(slowIn, within);
+    return readNewPods(isSlow, within);
   }
 
   const [traffic, alerts, early, own] = await Promise.all([
     screening
       ? surveyTraffic(reading, places, screening, explored)
       : readTraffic(reading, places, target ? tops : explored),
-    collect((one) => one.alerts?.(places, window, signal)),
+    collect((one) => one.alerts?.(alerting, window, signal)),
     // Elsewhere the traffic decides which pods are read.
-    isTakenWhole ? readWithLeaves([], places) : mergeCollected([]),
+    isTakenWhole ? readWithLeaves(false, places) : mergeCollected([]),
     target ? takeTarget(slice, target, tops) : [],
     findNeighbours(target ? places : []),
   ]);
   for (const { uid } of own) ownUids.add(uid);
   if (target) await exploreCalls(slice, target, own, traffic.records);
-  const { seeds, note, slowIn } = await seedsFor(
+  const { seeds, note, isSlow } = await seedsFor(
     traffic.records,
     namespace ? { namespace, name: target.name } : undefined,
   );
@@ -111,21 +108,21 @@ export async function readAround(slice: Slice, view: View, asked: Asked, progres
     slice,
     seeds.map((seed) => handle.name("Service", seed.namespace, seed.name)),
   );
-  const first = mergeCollected([early, await readWithLeaves(slowIn)]);
+  const first = mergeCollected([early, await readWithLeaves(isSlow)]);
 
   const serviceListings = await followComplaints(slice, view, first.records);
   if (target) await takeOtherClients(slice, first.records);
   const listings = await takeSurroundings(slice, view, !target && !namespaces);
   const nodes = latestOf(slice.states.values(), "Node");
-  const loggedSlowIn = await slowByLogs(first.records);
+  const isLoggedSlow = await logsShowSlowness(first.records);
   const [second, ofNodes, absences] = await Promise.all([
-    readNewPods(loggedSlowIn),
+    readNewPods(isLoggedSlow),
     collect((one) => one.nodes?.(nodes, window, signal)),
     takeLeaves(slice)
       .then(() => takeWholeLives(slice, window.from))
       .then(() => recordAbsences(slice, view, allowed)),
   ]);
-  const lastLoad = await readLoad([], await slowByLogs(second.records));
+  const lastLoad = await readLoad([], await logsShowSlowness(second.records));
   const listed = { records: [...serviceListings, ...listings, ...absences], coverage: [] };
   return {
     collected: mergeCollected([traffic, alerts, first, second, ofNodes, lastLoad, listed]),

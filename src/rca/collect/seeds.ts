@@ -6,7 +6,7 @@ import { type Anomaly, markedTogether, type Slowdown, slowdownOf } from "../fact
 import { failureOf } from "../facts/traffic/failures.ts";
 import { drillDown } from "../facts/traffic/krca.ts";
 import { type Culprit, independent, originsOfFailures, originsOfSlowness } from "../facts/traffic/origins.ts";
-import { calleesOf, callersOf, type MeasuredService, reachedFrom, servicesIn } from "../facts/traffic/services.ts";
+import { calleesOf, type MeasuredService, reachedFrom, servicesIn } from "../facts/traffic/services.ts";
 
 const mostSeeds = 3;
 
@@ -27,13 +27,13 @@ export async function anomalyFirst(services: MeasuredService[], known?: Slowdown
 }
 
 /**
- * Where to look first. It proves nothing. KRCA's candidates take the seats that no clear rise claims. `slowIn` holds
- * the namespaces of every slow service, in reach or not, and of its callers.
+ * Where to look first. It proves nothing. KRCA's candidates take the seats that no clear rise claims. `isSlow` is of
+ * any service, in reach or not.
  */
 export async function seedsFor(
   records: Evidence[],
   start: ServiceName | undefined,
-): Promise<{ seeds: ServiceName[]; note?: string; slowIn: string[] }> {
+): Promise<{ seeds: ServiceName[]; note?: string; isSlow: boolean }> {
   await giveWay();
   const services = servicesIn(records);
   const alerting = services.find(({ namespace, name }) => namespace === start?.namespace && name === start.name);
@@ -41,7 +41,7 @@ export async function seedsFor(
   const inReach = alerting ? [alerting, ...reachedFrom(alerting, calleesOf)] : [];
   const searched = start ? inReach : services;
   const slowdowns = groupBy(await slowdownsOf(services), ({ service }) => service);
-  const slowIn = [...slowdowns.keys()].flatMap((one) => [one, ...callersOf(one)]).map(({ namespace }) => namespace);
+  const isSlow = slowdowns.size > 0;
   const anomaly = await anomalyFirst(
     searched,
     searched.flatMap((one) => slowdowns.get(one) ?? []),
@@ -49,11 +49,11 @@ export async function seedsFor(
   const ranked = new Set([...anomaly, ...scores.flatMap(({ call, score }) => (score > 0 ? call.callee : []))]);
   const seeds = [...ranked].slice(0, mostSeeds).map(({ namespace, name }) => ({ namespace, name }));
   if (seeds.length > 0)
-    return { seeds, slowIn, note: `Traffic led the search to ${seeds.map(({ name }) => name).join(", ")}.` };
-  if (!start || scores.length > 0) return { seeds, slowIn };
+    return { seeds, isSlow, note: `Traffic led the search to ${seeds.map(({ name }) => name).join(", ")}.` };
+  if (!start || scores.length > 0) return { seeds, isSlow };
   return {
     seeds,
-    slowIn,
+    isSlow,
     note: `Too few samples of its calls to rank them, so the search started from ${start.name}.`,
   };
 }

@@ -7,7 +7,7 @@ import type { Node, Pod } from "../../kubernetes/objects.ts";
 import { alertsQuery, recordAlerts } from "./alerts.ts";
 import type { Prometheus } from "./client.ts";
 import { type MatrixSeries, recordMatrix } from "./matrix.ts";
-import { nodeQueries, peerSeries, podMetrics, podQuery } from "./presets.ts";
+import { nodeQueries, podMetrics, podQuery } from "./presets.ts";
 import { collectSeries, filledIn, fitting, type SeriesQuery } from "./queries.ts";
 import { trafficReader } from "./traffic.ts";
 
@@ -80,6 +80,6 @@ export function prometheusCollector(client: Prometheus, settings: PrometheusSett
     load: (pods, nodes, window, signal) =>
       merged([...ofPods(pods, podMetrics.load, window, signal), ...ofNodes(nodes, window, signal)]),
 
-    peers: (nodes, window, signal) => merged(ofNodes(nodes, window, signal, peerSeries)),
+    nodeSeries: (name, nodes, window, signal) => merged(ofNodes(nodes, window, signal, name)),
   };
 }

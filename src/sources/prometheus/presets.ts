@@ -91,9 +91,6 @@ export function nodeQueries({ labels, queries }: PrometheusSettings): Queries<ty
   };
 }
 
-/** The one series by which a Node is compared with the others. */
-export const peerSeries = "node:tcp_retransmits:rate";
-
 export const podMetrics = {
   memory: ["container_memory_working_set_bytes"],
   load: [

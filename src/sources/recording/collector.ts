@@ -19,7 +19,7 @@ import type { Node, Pod } from "../../kubernetes/objects.ts";
 import { collectLogs, isLostLog, type LogReader, lostLog } from "../kubernetes/pod-logs.ts";
 import { recordAlerts } from "../prometheus/alerts.ts";
 import { isTrafficSeries, type Matrix, parseMatrix, recordMatrix } from "../prometheus/matrix.ts";
-import { peerSeries, podMetrics } from "../prometheus/presets.ts";
+import { podMetrics } from "../prometheus/presets.ts";
 import { parseJson } from "./documents.ts";
 import { absent, type Recording } from "./recording.ts";
 import { collectTraces } from "./traces.ts";
@@ -130,7 +130,7 @@ export function recordingCollector(recording: Recording, origin: Origin): Collec
     },
     alerts: async (_, window) => ({ records: recordAlerts(origin, (await metrics()).series, window), coverage: [] }),
     load: (pods, nodes, window) => seriesOf([...pods, ...nodes], window, (name) => !isMemory(name)),
-    peers: (nodes, window) => seriesOf(nodes, window, (name) => name === peerSeries),
+    nodeSeries: (only, nodes, window) => seriesOf(nodes, window, (name) => name === only),
     traces: (namespaces, _, window) => collectTraces(recording, origin, namespaces, window),
     async pods(pods, window, signal, search) {
       const parts = [await seriesOf(pods, window, isMemory)];
