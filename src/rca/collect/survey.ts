@@ -1,6 +1,7 @@
 import { truncated } from "../../evidence/coverage.ts";
 import { groupBy } from "../../evidence/group-by.ts";
 import type { State } from "../../evidence/record.ts";
+import { mapInTurns } from "../../evidence/turns.ts";
 import { latestStates, objectOf } from "../../graph/gather.ts";
 import { handle } from "../../graph/relations.ts";
 import { latestOf, relationHandles, type Slice, topsOf, workloadsOnly } from "../../graph/slice.ts";
@@ -87,7 +88,7 @@ function isPlainlyWired(service: Service, workloads: WorkloadObject[]): boolean 
 }
 
 /** Of the top-level workloads and Services of a scope too large to take whole, those that may show a sign. */
-function withPossibleSigns(tops: State[], at: number): State[] {
+async function withPossibleSigns(tops: State[], at: number): Promise<State[]> {
   const latest = latestStates(tops).filter(({ to }) => to === undefined || to > at);
   const workloads = groupBy(latest.map(objectOf).filter(isWorkload), ({ metadata }) => metadata.namespace);
   const mayShowSign = (object: KubeObject): boolean => {
@@ -96,7 +97,7 @@ function withPossibleSigns(tops: State[], at: number): State[] {
     if (object.kind !== "Service" || !selectorOf(object)) return false;
     return !isPlainlyWired(object, workloads.get(object.metadata.namespace) ?? []);
   };
-  const suspects = new Set(latest.filter((state) => mayShowSign(objectOf(state))).map(({ uid }) => uid));
+  const suspects = new Set(await mapInTurns(latest, (state) => mayShowSign(objectOf(state)) && state.uid));
   return tops.filter(({ uid }) => suspects.has(uid));
 }
 
@@ -115,7 +116,7 @@ export async function survey(whole: Slice, view: View, places: Place[], tops: St
     (some) => troubledTops(slice, some),
     (place) => podsWantedBy(byPlace.get(place) ?? []),
   );
-  const suspects = [...failing, ...warned, ...withPossibleSigns(tops, view.at)];
+  const suspects = [...failing, ...warned, ...(await withPossibleSigns(tops, view.at))];
   const distinct = latestStates(workloadsOnly(suspects)).length;
   whole.podsEach = Math.max(fewestPodsEach, Math.floor(mostPodsTakenWhole / Math.max(1, distinct)));
   slice.podsEach = whole.podsEach;

@@ -65,6 +65,8 @@ async function* rawPages(client: ClusterClient, listing: Listing, signal: AbortS
 export async function* listPages(client: ClusterClient, listing: Listing, signal: AbortSignal): AsyncGenerator<Page> {
   const { kind, apiVersion } = resourceIn(listing);
   for await (const { metadata, items } of rawPages(client, listing, signal)) {
+    // The first object of a kind may compile its schema.
+    await giveWay();
     const parsed = await mapInTurns(items ?? [], (item) =>
       parseObject({ apiVersion, kind, ...Object(item) }, items?.length),
     );
