@@ -1,5 +1,6 @@
 import { groupBy } from "../evidence/group-by.ts";
 import type { State } from "../evidence/record.ts";
+import { mapInTurns } from "../evidence/turns.ts";
 import { lastingKinds } from "../kubernetes/kinds.ts";
 import type { KubeObject } from "../kubernetes/objects.ts";
 import { referencesOf } from "../kubernetes/references.ts";
@@ -87,7 +88,7 @@ export async function takeOwners(slice: Slice, states: State[]): Promise<void> {
 }
 
 export async function takeReferenced(slice: Slice, states: State[]): Promise<State[]> {
-  const handles = fresh(slice, "referenced", states.flatMap(neededBy));
+  const handles = fresh(slice, "referenced", (await mapInTurns(states, neededBy)).flat());
   const found = keep(slice, (await slice.find("answeringTo", handles, "referenced objects")).states);
   return found.length === 0 ? [] : [...found, ...(await takeReferenced(slice, found))];
 }

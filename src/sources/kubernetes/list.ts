@@ -48,6 +48,8 @@ async function* rawPages(client: ClusterClient, listing: Listing, signal: AbortS
   const path = pathOf(resourceIn(listing), namespace);
   const ask = (token?: string): Promise<string> =>
     client.text({ path, query: { limit: pageSize, fieldSelector, continue: token }, mayBeLarge: true }, signal);
+  // Every kind begins at once, each with a connection to open.
+  await giveWay();
   for (let next: Promise<string> | undefined = ask(); next; ) {
     const text: string = await next;
     await giveWay();
