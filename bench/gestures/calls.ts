@@ -1,6 +1,9 @@
 /** What the input is, and the call. */
 export type Call = [what: string, tool: string, input: object];
 
+/** The one call that must fail. */
+export const ENDLESS = "a pattern that backtracks";
+
 const namespace = "team-0";
 const workload = { namespace, target: "service-15" };
 
@@ -42,11 +45,7 @@ export function specialistCalls(hosts: string[], folder: string): Call[] {
     ["a count", "host_bash", { hosts, command: "grep -c ERROR /var/log/shop/app.log" }],
     ["a whole log", "host_bash", { hosts, command: "cat /var/log/shop/app.log" }],
     ["a sorted log", "host_bash", { hosts, command: "cat /var/log/shop/app.log | sort -k4 | uniq -c" }],
-    [
-      "backtracking",
-      "host_bash",
-      { hosts: hosts.slice(0, 1), command: "head -1 /var/log/shop/app.log | grep -E '(.*.*)*#'" },
-    ],
+    [ENDLESS, "host_bash", { hosts: hosts.slice(0, 1), command: "head -1 /var/log/shop/app.log | grep -E '(.*.*)*#'" }],
     ["", "host_du_summary", { hosts, paths }],
     ["", "host_find_large_files", { hosts, paths, min_mib: 0 }],
     ["", "host_stat_file", { hosts, paths }],

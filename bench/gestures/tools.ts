@@ -9,7 +9,7 @@ import { APPROVER, ASKER, CHANNEL, type RunningBot } from "../history/bot.ts";
 import { pod } from "../history/cluster.ts";
 import type { Settings } from "../history/stage.ts";
 import { answerTo, PATIENCE_MS } from "./answers.ts";
-import { AFTER_WHOLE_REPORT, type Call, INVESTIGATOR_CALLS, specialistCalls } from "./calls.ts";
+import { AFTER_WHOLE_REPORT, type Call, ENDLESS, INVESTIGATOR_CALLS, specialistCalls } from "./calls.ts";
 import { click } from "./clicks.ts";
 import { startHosts } from "./host.ts";
 import { onClusters, timed } from "./on-clusters.ts";
@@ -70,13 +70,13 @@ export async function* benchTools(words: string[]): AsyncGenerator<string[]> {
     once(requests, persona, { signal: AbortSignal.timeout(PATIENCE_MS) }) as Promise<Waiting>;
 
   /** Makes the call as the persona that is waiting, and then has it end. */
-  async function use(bot: RunningBot, [{ persona }, reply]: Waiting, [, tool, input]: Call): Promise<string> {
+  async function use(bot: RunningBot, [{ persona }, reply]: Waiting, [what, tool, input]: Call): Promise<string> {
     await bot.untilIdle();
     return timed(bot, async () => {
       reply(call(tool, input));
       const [{ body, latest }, end] = await next(persona);
-      if (!latest.includes("<record") || JSON.stringify(body.messages.at(-1)).includes('"is_error":true'))
-        throw new Error(`${tool} gave: ${latest}`);
+      const hasFailed = JSON.stringify(body.messages.at(-1)).includes('"is_error":true');
+      if (!latest.includes("<record") || hasFailed !== (what === ENDLESS)) throw new Error(`${tool} gave: ${latest}`);
       end(NOTHING_TO_ADD);
     });
   }
