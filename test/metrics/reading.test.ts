@@ -108,12 +108,19 @@ test("one who asks what is firing is told of a namespace that has no workload", 
   expect(asked.sort()).toEqual(["shop", "volumes"]);
 });
 
-test.each([{ everyAlert: true }, { alerts: ["Login"] }])(
-  "an alert that quotes a healthy workload's secret is masked in a cluster too large to take whole: %o",
-  async (question) => {
-    const orders = deployment("orders", {
-      container: { env: [{ name: "DB_PASSWORD", value: "correcthorsebattery" }] },
-    });
+test.each([
+  ["its Deployment", { everyAlert: true }, [0, 1, 2]],
+  ["its Deployment", { alerts: ["Login"] }, [0, 1, 2]],
+  ["an older ReplicaSet alone", { everyAlert: true }, [1]],
+  ["a pod alone", { everyAlert: true }, [2]],
+])(
+  "in a cluster too large to take whole, an alert does not quote the secret of %s: %o",
+  async (_, question, holders) => {
+    const container = { env: [{ name: "DB_PASSWORD", value: "correcthorsebattery" }] };
+    const holding = deployment("orders", { container });
+    const orders = deployment("orders").map((one, index) =>
+      holders.includes(index) ? { ...one, spec: holding[index].spec } : one,
+    );
     const summary = "login with correcthorsebattery rejected";
     const firing = [{ name: "Login", labels: { namespace: "shop" }, summary, since: 0 }];
     const objects = [orders, deployment("big", { replicas: 2100, namespace: "other" })];

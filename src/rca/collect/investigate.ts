@@ -17,7 +17,7 @@ import { assemble, isAllowed } from "./assemble.ts";
 import { type Explored, exploreNamespaces } from "./explore.ts";
 import type { Progress } from "./reading.ts";
 import { readAround } from "./rounds.ts";
-import { namespacesQuoting, secretHoldersIn } from "./secret-holders.ts";
+import { secretHoldersFor } from "./secret-holders.ts";
 import { resolveTarget } from "./target.ts";
 import { unreadKinds } from "./unread-kinds.ts";
 
@@ -119,7 +119,7 @@ export async function investigate(source: Source, question: Question, progress: 
   const others = withoutOtherAlerts([...collected.records, ...sent], slice, question).filter((record) =>
     isAllowed(record, allowed),
   );
-  const holders = [...neighbours, ...(await secretHoldersIn(slice, namespacesQuoting(others)))];
+  const holders = [...neighbours, ...(await secretHoldersFor(slice, others))];
   const all = [...view.coverage, ...unreadKinds(slice, view, target !== undefined), ...coverage, ...collected.coverage];
   const missing = unconfigured(all).filter((gap) => !needless.includes(gap.source));
   const inScope = [...all, ...missing].filter(({ namespace }) => !namespace || !allowed || allowed.includes(namespace));

@@ -55,7 +55,8 @@ export async function readAround(slice: Slice, view: View, asked: Asked, progres
   const explored = target ? [] : [...slice.states.values()];
   const places = target ? [namespace ?? []].flat() : (namespaces ?? namespacesIn([...explored, ...tops]));
   const { collect } = reading;
-  const alerting = asked.everyAlert && !target && !namespaces ? await withEveryNamespace(slice, places) : places;
+  const isEverywhere = asked.everyAlert && !target && !namespaces;
+  const alerting = isEverywhere ? await withEveryNamespace(slice, [...explored, ...tops]) : places;
   const [read, ownUids] = [new Set<string>(), new Set<string>()];
   const readLoad = loadReader(reading, slice, ({ metadata }) => asked.everySeries || ownUids.has(metadata.uid));
 

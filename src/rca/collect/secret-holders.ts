@@ -19,7 +19,15 @@ export async function secretHoldersIn(slice: Slice, namespaces: string[]): Promi
   return [...states, ...named.states].map(objectOf);
 }
 
-/** The own namespaces of the records whose words are yet to be masked. */
-export function namespacesQuoting(records: Evidence[]): string[] {
-  return records.flatMap(({ content }) => (kindOfRecord(content).masked && namespacesOfRecord(content)[0]) || []);
+/**
+ * The same for the records whose words are yet to be masked. An alert may tell of a pod that was not taken, with a
+ * secret that was injected into it or has been rotated since.
+ */
+export async function secretHoldersFor(slice: Slice, records: Evidence[]): Promise<KubeObject[]> {
+  const homesOf = (some: Evidence[]): string[] => some.flatMap(({ content }) => namespacesOfRecord(content)[0] ?? []);
+  const worded = records.filter(({ content }) => kindOfRecord(content).masked);
+  const alerting = homesOf(worded.filter(({ content }) => content.type === "alert" && content.summary));
+  const replicas = alerting.flatMap((one) => [handle.kind("Pod", one), handle.kind("ReplicaSet", one)]);
+  const { states } = await slice.find("answeringTo", replicas, "pods that alerts may quote", mostStates);
+  return [...(await secretHoldersIn(slice, homesOf(worded))), ...states.map(objectOf)];
 }

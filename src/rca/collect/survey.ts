@@ -58,8 +58,9 @@ function byObject(states: State[], work: (batch: State[]) => Promise<State[]>): 
   return inBatches([...groupBy(states, ({ uid }) => uid).values()], atOnce.objects, (batch) => work(batch.flat()));
 }
 
-/** These, and all that were listed. */
-export async function withEveryNamespace(slice: Slice, known: string[]): Promise<string[]> {
+/** The namespaces of these objects, and all that were listed. */
+export async function withEveryNamespace(slice: Slice, objects: State[]): Promise<string[]> {
+  const known = objects.flatMap((state) => objectOf(state).metadata.namespace ?? []);
   const { states } = await slice.find("answeringTo", [handle.kind("Namespace")], "Namespaces", mostStates);
   return [...new Set([...latestOf(states, "Namespace").map(({ metadata }) => metadata.name), ...known])];
 }
@@ -67,8 +68,7 @@ export async function withEveryNamespace(slice: Slice, known: string[]): Promise
 /** The whole cluster by its namespaces, where every one is known. */
 async function apart(slice: Slice, view: View, places: Place[], tops: State[]): Promise<Place[]> {
   if (!places.includes(undefined) || view.extent("Namespace") !== "complete") return places;
-  const known = tops.flatMap((top) => objectOf(top).metadata.namespace ?? []);
-  return withEveryNamespace(slice, known);
+  return withEveryNamespace(slice, tops);
 }
 
 /** Whether the templates alone show that each of a Service's ports leads somewhere. */
