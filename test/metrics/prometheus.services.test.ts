@@ -252,7 +252,8 @@ test.each([
     const ofNode = context.records.filter(hasContent("series")).filter(({ uid }) => uid === node);
     expect(Object.fromEntries(ofNode.map(({ content }) => [content.name, content.points.at(-1)?.[1]]))).toEqual({
       "node:cpu:ratio": expect.closeTo(0.25),
-      "node:memory:ratio": 0.75,
+      // No cause reads it, so it is of the target's Node alone.
+      ...(node === placement.web && { "node:memory:ratio": 0.75 }),
       "node:tcp_retransmits:rate": expect.closeTo(2),
     });
   }
